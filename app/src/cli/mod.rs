@@ -1,0 +1,52 @@
+//! The command line: one file per subcommand.
+
+mod output;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Parser, Subcommand, error::ErrorKind};
+use perseverance_core::{Error, Result};
+
+use output::Output;
+
+/// Plan big work with coding agents: chart a map of decisions, work its frontier, compose a spec.
+#[derive(Parser)]
+#[command(name = "perseverance", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    /// The folder to open. Without one, the window opens where it was left
+    folder: Option<PathBuf>,
+    /// Open the window on a throwaway sample project
+    #[arg(long, conflicts_with = "folder")]
+    demo: bool,
+    /// Print one JSON document, errors included
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+pub fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse(&error),
+    };
+    let output = Output::new(arguments.json);
+    run(arguments, output).unwrap_or_else(|error| output.fail(&error))
+}
+
+fn run(arguments: Arguments, _output: Output) -> Result<ExitCode> {
+    match arguments.command {
+        None => Err(Error::usage("Give a subcommand.")),
+    }
+}
+
+fn refuse(error: &clap::Error) -> ExitCode {
+    let asked = matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion);
+    if asked || !std::env::args_os().any(|argument| argument == "--json") {
+        error.exit();
+    }
+    Output::Json.fail(&Error::usage(error.to_string().trim().trim_start_matches("error: ")))
+}

@@ -1,0 +1,4 @@
+//! The window and the command line. A library, so that the tests can drive the panels.
+
+pub mod cli;
+pub mod window;

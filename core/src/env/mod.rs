@@ -1,0 +1,1 @@
+//! The operator's own environment, and what programs resolve to in it.

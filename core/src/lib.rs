@@ -1,0 +1,20 @@
+//! Everything that perseverance does, apart from drawing it. See `docs/architecture.md`.
+
+pub mod agent;
+pub mod env;
+mod error;
+mod home;
+pub mod loops;
+pub mod model;
+mod platform;
+pub mod session;
+pub mod store;
+pub mod terminal;
+pub mod tools;
+pub mod tracker;
+mod wake;
+
+pub use error::{Context, Error, ErrorKind, Result};
+pub use home::Home;
+pub use platform::Platform;
+pub use wake::Wake;

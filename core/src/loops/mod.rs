@@ -1,0 +1,1 @@
+//! Unattended work: an agent works, commands check, a judge grades and the person accepts.

@@ -1,0 +1,1 @@
+//! Starting, following and ending the work on tickets.

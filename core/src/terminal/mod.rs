@@ -1,0 +1,1 @@
+//! Programs in a terminal, with no window: the PTY, the process tree, the grid and the keys.

@@ -1,0 +1,1 @@
+//! The tools that are served to agents.

@@ -1,0 +1,1 @@
+//! Reads maps from Markdown files and from GitHub, and keeps them fresh.

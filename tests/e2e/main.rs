@@ -1,0 +1,4 @@
+//! Tests of the built program and its panels, linked as one binary.
+#![allow(clippy::unwrap_used)]
+
+mod support;

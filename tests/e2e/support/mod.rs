@@ -1,0 +1,3 @@
+mod sandbox;
+
+pub use sandbox::{Sandbox, standin, wait_for};
