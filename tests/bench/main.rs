@@ -1,0 +1,24 @@
+//! Every benchmark, each beside its yardstick in the same run. `tests/bench/run [NAME…]` builds and runs it.
+//!
+//! An area is a module with a `run` function, listed in `AREAS`. It prints one line per figure.
+#![allow(clippy::unwrap_used)]
+
+mod measure;
+
+type Area = (&'static str, fn());
+
+const AREAS: &[Area] = &[
+    // One line each, in the order of docs/performance.md.
+];
+
+fn main() {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    if let Some(unknown) = asked.iter().find(|name| AREAS.iter().all(|(area, _)| area != name)) {
+        let names: Vec<_> = AREAS.iter().map(|(name, _)| name).collect();
+        panic!("there is no benchmark called {unknown:?}; choose from {names:?}");
+    }
+    for (name, run) in AREAS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|a| a == name)) {
+        println!("\n## {name}");
+        run();
+    }
+}

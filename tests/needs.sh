@@ -1,0 +1,18 @@
+# Sourced by the scripts that install things for tests.
+
+# Where tools and downloads are kept between runs.
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/perseverance-tests"
+mkdir -p "$cache"
+
+# Installs the Debian packages that are missing. Other systems are left to bring their own.
+need_packages() {
+  command -v apt-get >/dev/null || return 0
+  local missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
