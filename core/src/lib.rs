@@ -8,6 +8,7 @@ pub mod loops;
 pub mod model;
 mod platform;
 pub mod session;
+pub mod settings;
 pub mod store;
 pub mod terminal;
 pub mod tools;

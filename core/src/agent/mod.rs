@@ -1,5 +1,8 @@
 //! Pure: adapters and prompts become a [`LaunchPlan`]. Nothing here spawns or reads anything.
 
+mod adapter;
 mod plan;
+pub mod prompt;
 
+pub use adapter::{Agent, AgentSetup, CustomAgent, Opening, for_terminal};
 pub use plan::LaunchPlan;

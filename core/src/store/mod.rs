@@ -1,5 +1,8 @@
 //! One SQLite file. Each area keeps its queries in a file here and its tables under `schema/`.
 
+mod folders;
+mod settings;
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -7,6 +10,8 @@ use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
 use crate::{Context, Home, Result};
+
+pub use folders::KnownFolder;
 
 /// Version 1. Once a version is released it is never edited: a change is a new migration.
 const FIRST: &str = concat!(
