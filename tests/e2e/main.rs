@@ -1,4 +1,6 @@
 //! Tests of the built program and its panels, linked as one binary.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod real;
 mod support;

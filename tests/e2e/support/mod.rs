@@ -1,3 +1,7 @@
+#[cfg(unix)]
+mod model;
+#[cfg(unix)]
+pub mod real;
 mod sandbox;
 
 pub use sandbox::{Sandbox, standin, wait_for};

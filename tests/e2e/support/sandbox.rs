@@ -22,6 +22,8 @@ pub struct Sandbox {
     /// All of `PATH`: the few system programs that tests need, and whatever a test adds. No agent
     /// or `gh` of the machine's own can be found from here.
     pub bin: PathBuf,
+    /// Further variables, for every command from here on.
+    pub variables: Vec<(String, String)>,
 }
 
 const SYSTEM_PROGRAMS: &[&str] = &[
@@ -38,7 +40,7 @@ impl Sandbox {
         for folder in [&home, &project, &bin] {
             fs::create_dir(folder).unwrap();
         }
-        let sandbox = Self { _root: guard, root, home, data, project, bin };
+        let sandbox = Self { _root: guard, root, home, data, project, bin, variables: Vec::new() };
         #[cfg(unix)]
         {
             SYSTEM_PROGRAMS.iter().for_each(|name| sandbox.lend(name));
@@ -76,6 +78,7 @@ impl Sandbox {
         command.env_clear().current_dir(&self.project).stdin(Stdio::null());
         command.env("HOME", &self.home).env("PERSEVERANCE_HOME", &self.data).env("PATH", &self.bin);
         command.env("SHELL", self.bin.join("bash")).env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.envs(self.variables.iter().cloned());
         command
     }
 

@@ -1,0 +1,3 @@
+//! Tests with the real agent CLIs. Each is `#[ignore]`d; `tests/real` installs the CLIs and runs them.
+
+mod standin;
