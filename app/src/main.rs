@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    perseverance::cli::main()
+    perseverance_core::own::dispatch().unwrap_or_else(perseverance::cli::main)
 }

@@ -6,6 +6,7 @@ mod error;
 mod home;
 pub mod loops;
 pub mod model;
+pub mod own;
 mod platform;
 pub mod session;
 pub mod settings;

@@ -1,0 +1,61 @@
+//! Hiding secrets in text that is about to be shown or stored.
+
+use std::{cmp::Reverse, ffi::OsString, path::Path};
+
+pub(super) const MASK: &str = "[hidden]";
+
+/// Shorter values, such as `true`, would hide ordinary words.
+const SHORTEST: usize = 6;
+
+const TOKEN_PREFIXES: &[&str] = &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "sk-"];
+const SHORTEST_TOKEN: usize = 20;
+
+pub(super) fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let endings = ["TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "APIKEY"];
+    let words = ["KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "CREDENTIAL", "COOKIE", "HEADERS", "DSN"];
+    name.split(['_', '-', '.', ':'])
+        .any(|word| words.contains(&word) || endings.iter().any(|ending| word.ends_with(ending)))
+}
+
+pub(super) fn mask(variables: &[(OsString, OsString)], text: &str) -> String {
+    let mut secrets = Vec::new();
+    for (name, value) in variables {
+        let Some(value) = value.to_str().map(str::trim) else { continue };
+        secrets.extend(password_in_url(value));
+        // `SSH_AUTH_SOCK` and its like say where a secret is, not what it is.
+        let is_place = || Path::new(value).is_absolute() && Path::new(value).exists();
+        if is_secret_name(&name.to_string_lossy()) && !is_place() {
+            // Line by line, since a terminal changes the line endings of a key.
+            secrets.extend(value.lines().map(str::trim));
+        }
+    }
+    secrets.retain(|secret| secret.len() >= SHORTEST);
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    let known = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
+    TOKEN_PREFIXES.iter().fold(known, |text, prefix| mask_tokens(&text, prefix))
+}
+
+fn password_in_url(value: &str) -> Option<&str> {
+    let authority = value.split_once("://")?.1.split('/').next()?;
+    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
+}
+
+fn mask_tokens(text: &str, prefix: &str) -> String {
+    let in_token = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (start, _) in text.match_indices(prefix) {
+        if text[..start].ends_with(in_token) {
+            continue;
+        }
+        let token = text[start..].split(|c| !in_token(c)).next().unwrap_or_default();
+        // A slug such as `sk-learn-or-a-model-of-our-own` has no capital.
+        let random = prefix != "sk-" || token.contains(|c: char| c.is_ascii_uppercase());
+        if token.len() >= prefix.len() + SHORTEST_TOKEN && random {
+            masked.extend([&text[copied..start], MASK]);
+            copied = start + token.len();
+        }
+    }
+    masked + &text[copied..]
+}

@@ -1,0 +1,88 @@
+//! Which processes belong to a tree, and ending them. It needs only a list of the processes, which
+//! every Unix can give: no subreaper, death signal or control group.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant},
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{GRACE, table::Process};
+
+/// How long to go on killing. Only a process stuck in the kernel lasts this long.
+const PERSISTENCE: Duration = Duration::from_secs(5);
+
+/// A process id is used again; an id with its start time is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    pub pid: i32,
+    pub started: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Family {
+    /// The name of a variable that its processes inherit.
+    pub mark: String,
+    pub leader: Option<Identity>,
+}
+
+/// The processes that are in a leader's session, carry a mark or were members before, and all their
+/// descendants.
+pub(super) fn members(families: &[Family], known: &HashSet<Identity>, table: &[Process]) -> Vec<Identity> {
+    let reused = |leader: &Identity| table.iter().any(|one| one.id.pid == leader.pid && one.id != *leader);
+    let leaders = families.iter().filter_map(|family| family.leader).filter(|leader| !reused(leader));
+    let leaders: HashSet<i32> = leaders.map(|leader| leader.pid).collect();
+    let marks: HashSet<&String> = families.iter().map(|family| &family.mark).collect();
+
+    let mut children: HashMap<i32, Vec<Identity>> = HashMap::new();
+    let mut found = Vec::new();
+    for process in table {
+        if known.contains(&process.id)
+            || leaders.contains(&process.id.pid)
+            || leaders.contains(&process.session)
+            || process.marks.iter().any(|mark| marks.contains(mark))
+        {
+            found.push(process.id);
+        } else {
+            children.entry(process.parent).or_default().push(process.id);
+        }
+    }
+    let mut next = 0;
+    while let Some(member) = found.get(next) {
+        let more = children.remove(&member.pid).unwrap_or_default();
+        found.extend(more);
+        next += 1;
+    }
+    found
+}
+
+pub(super) fn end(families: &[Family], read_table: fn() -> Vec<Process>) {
+    let start = Instant::now();
+    let mut known = HashSet::new();
+    let mut nap = Duration::from_millis(2);
+    loop {
+        let mut alive = members(families, &known, &read_table());
+        // What runs as another user, under sudo for instance, is not ours to wait for.
+        alive.retain(|member| {
+            let signals: &[Signal] = match known.insert(*member) {
+                _ if start.elapsed() >= GRACE => &[Signal::KILL],
+                // A stopped process hears nothing until it continues.
+                true => &[Signal::HUP, Signal::CONT],
+                false => &[Signal::CONT],
+            };
+            let refused = |pid, signal| kill_process(pid, signal) == Err(rustix::io::Errno::PERM);
+            Pid::from_raw(member.pid).is_some_and(|pid| !signals.iter().any(|signal| refused(pid, *signal)))
+        });
+        if alive.is_empty() {
+            return;
+        }
+        if start.elapsed() >= GRACE + PERSISTENCE {
+            tracing::warn!("{} processes are still there after being killed", alive.len());
+            return;
+        }
+        let until_kill = GRACE.saturating_sub(start.elapsed());
+        std::thread::sleep(nap.min(until_kill).max(Duration::from_millis(2)));
+        nap = Duration::from_millis(100).min(nap * 2);
+    }
+}

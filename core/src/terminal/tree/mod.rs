@@ -1,0 +1,110 @@
+//! Owning a process together with everything that it starts, even if we are killed.
+
+#[cfg(unix)]
+mod family;
+#[cfg(unix)]
+pub(crate) mod guardian;
+#[cfg(unix)]
+mod table;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::{
+    process::{Child, Stdio},
+    sync::{Arc, Once},
+    time::Duration,
+};
+
+#[cfg(unix)]
+use unix::Owner;
+#[cfg(windows)]
+use windows::Owner;
+
+use crate::{Context, Result, env::Prepared};
+
+/// How long a tree has to leave by itself before it is killed.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A process and its descendants. Dropping it ends them, without waiting.
+#[derive(Debug)]
+pub struct Tree(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    mark: String,
+    owner: Owner,
+    ended: Once,
+}
+
+impl Tree {
+    /// A tree with no process yet. Start one with [`Self::variable`] set, then [`Self::adopt`] it.
+    pub fn new() -> Result<Self> {
+        // In the name, not the value, so that a tree inside a tree carries both marks.
+        let mark = format!("PERSEVERANCE_TREE_{:016X}", uuid::Uuid::new_v4().as_u64_pair().1);
+        let owner = Owner::new(&mark).context(|| "Could not watch over a new process")?;
+        Ok(Self(Arc::new(Shared { mark, owner, ended: Once::new() })))
+    }
+
+    /// The variable by which a descendant is known after it has left both its session and its parent.
+    pub fn variable(&self) -> (&str, &str) {
+        (&self.0.mark, "1")
+    }
+
+    /// Takes charge of a child that leads its own session and has not been waited for.
+    pub fn adopt(&self, pid: u32) -> Result<()> {
+        self.0.owner.adopt(pid).context(|| format!("Could not take charge of process {pid}"))
+    }
+
+    /// [`Self::new`] and [`Self::adopt`], for a child that was started without the variable.
+    pub fn own(pid: u32) -> Result<Self> {
+        let tree = Self::new()?;
+        tree.adopt(pid)?;
+        Ok(tree)
+    }
+
+    /// Hangs up, allows two seconds, then kills. Returns once every process has gone.
+    pub fn end(&self) {
+        self.0.end();
+    }
+}
+
+impl Shared {
+    fn end(&self) {
+        self.ended.call_once(|| self.owner.end());
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        if self.0.ended.is_completed() {
+            return;
+        }
+        let shared = self.0.clone();
+        if std::thread::Builder::new().name("end tree".into()).spawn(move || shared.end()).is_err() {
+            self.end();
+        }
+    }
+}
+
+/// A program with three pipes and no terminal.
+#[derive(Debug)]
+pub struct Piped {
+    pub child: Child,
+    pub tree: Tree,
+}
+
+impl Piped {
+    pub fn spawn(prepared: &Prepared) -> Result<Self> {
+        let tree = Tree::new()?;
+        let mut command = prepared.command();
+        command.envs([tree.variable()]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = tree
+            .0
+            .owner
+            .spawn(&mut command)
+            .context(|| format!("Could not run {}", prepared.found().display()))?;
+        Ok(Self { child, tree })
+    }
+}

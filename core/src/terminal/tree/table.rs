@@ -1,0 +1,102 @@
+//! The living processes, from `/proc` on Linux and from the system's own calls elsewhere.
+
+#[cfg(not(target_os = "linux"))]
+pub(super) use portable::{read, started};
+#[cfg(target_os = "linux")]
+pub(super) use procfs::{read, started};
+
+use super::family::Identity;
+
+#[derive(Clone, Debug)]
+pub(super) struct Process {
+    pub id: Identity,
+    pub parent: i32,
+    pub session: i32,
+    /// The trees that its environment names. Read only for processes younger than this one.
+    pub marks: Vec<String>,
+}
+
+fn marks<'a>(environment: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let marked = environment.filter(|entry| entry.starts_with(b"PERSEVERANCE_TREE_"));
+    marked.filter_map(|entry| Some(str::from_utf8(entry.strip_suffix(b"=1")?).ok()?.to_owned())).collect()
+}
+
+/// Not sysinfo here: it reads more than we need, and raises the open-file limit that agents inherit.
+#[cfg(target_os = "linux")]
+mod procfs {
+    use std::{fs, io::Read};
+
+    use super::{Identity, Process, marks};
+
+    pub fn started(pid: i32) -> Option<u64> {
+        Some(stat(pid)?.id.started)
+    }
+
+    pub fn read() -> Vec<Process> {
+        let since = started(rustix::process::getpid().as_raw_pid()).unwrap_or_default();
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let mut table: Vec<Process> = pids.filter_map(stat).collect();
+        for process in table.iter_mut().filter(|process| process.id.started >= since) {
+            let environment = fs::read(format!("/proc/{}/environ", process.id.pid)).unwrap_or_default();
+            process.marks = marks(environment.split(|byte| *byte == 0));
+        }
+        table
+    }
+
+    fn stat(pid: i32) -> Option<Process> {
+        let mut line = [0; 1024];
+        let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut line).ok()?;
+        // The name, in brackets, may hold anything.
+        let after_name = memchr::memrchr(b')', &line[..length])? + 1;
+        let fields: Vec<&str> = str::from_utf8(&line[after_name..length]).ok()?.split_whitespace().collect();
+        let (state, threads) = (*fields.first()?, *fields.get(17)?);
+        if matches!(state, "Z" | "X") && matches!(threads, "0" | "1") {
+            return None;
+        }
+        Some(Process {
+            id: Identity { pid, started: fields.get(19)?.parse().ok()? },
+            parent: fields.get(1)?.parse().ok()?,
+            session: fields.get(3)?.parse().ok()?,
+            marks: Vec::new(),
+        })
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) mod portable {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+    use super::{Identity, Process, marks};
+
+    fn least() -> ProcessRefreshKind {
+        ProcessRefreshKind::nothing().without_tasks()
+    }
+
+    pub fn started(pid: i32) -> Option<u64> {
+        let (mut system, pid) = (System::new(), Pid::from_u32(pid.cast_unsigned()));
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, least());
+        Some(system.process(pid)?.start_time())
+    }
+
+    pub fn read() -> Vec<Process> {
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, least());
+        let since = system.process(Pid::from_u32(std::process::id())).map_or(0, |us| us.start_time());
+        let younger = system.processes().iter().filter(|(_, process)| process.start_time() >= since);
+        let younger: Vec<Pid> = younger.map(|(pid, _)| *pid).collect();
+        let environment = least().with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&younger), true, environment);
+
+        let number = |pid: Option<Pid>| pid.map_or(0, |pid| pid.as_u32().cast_signed());
+        let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+        living
+            .map(|process| Process {
+                id: Identity { pid: number(Some(process.pid())), started: process.start_time() },
+                parent: number(process.parent()),
+                session: number(process.session_id()),
+                marks: marks(process.environ().iter().map(|entry| entry.as_encoded_bytes())),
+            })
+            .collect()
+    }
+}

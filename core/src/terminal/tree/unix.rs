@@ -1,0 +1,50 @@
+use std::{
+    io,
+    os::unix::process::CommandExt,
+    process::{Child, Command},
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    family::{self, Family, Identity},
+    guardian, table,
+};
+
+/// We end a tree ourselves. The guardian only hears of it, in case we cannot.
+#[derive(Debug)]
+pub(super) struct Owner(Mutex<Family>);
+
+impl Owner {
+    pub fn new(mark: &str) -> io::Result<Self> {
+        let family = Family { mark: mark.to_owned(), leader: None };
+        guardian::watch(&family)?;
+        Ok(Self(Mutex::new(family)))
+    }
+
+    pub fn adopt(&self, pid: u32) -> io::Result<()> {
+        let pid = i32::try_from(pid).ok().filter(|pid| *pid > 1).ok_or(io::ErrorKind::InvalidInput)?;
+        let mut family = self.0.lock();
+        family.leader = Some(Identity { pid, started: table::started(pid).unwrap_or_default() });
+        guardian::watch(&family)
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let child = detach(command).spawn()?;
+        self.adopt(child.id())?;
+        Ok(child)
+    }
+
+    pub fn end(&self) {
+        let family = self.0.lock().clone();
+        family::end(std::slice::from_ref(&family), table::read);
+        guardian::forget(&family);
+    }
+}
+
+/// Makes the child lead a new session, with no controlling terminal.
+#[allow(unsafe_code)]
+pub(crate) fn detach(command: &mut Command) -> &mut Command {
+    // SAFETY: setsid is async-signal-safe, and the closure allocates nothing.
+    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) }
+}
