@@ -1,0 +1,15 @@
+//! The controls that panels are made of. Each has an accessible name and shows keyboard focus.
+
+mod button;
+mod inputs;
+mod layout;
+mod mark;
+mod row;
+mod text;
+
+pub use button::{Button, focus_ring};
+pub use inputs::{area, field, menu, menu_item, segmented, select, stepper, switch};
+pub use layout::{heading, notice, page, rule, spread};
+pub use mark::Mark;
+pub use row::Row;
+pub use text::{Line, ago, count, label, prose, span, visible};
