@@ -1,0 +1,145 @@
+//! Reading what is there: scrolling, selecting and searching.
+
+use alacritty_terminal::{
+    grid::{Dimensions, Scroll},
+    index::{Column, Direction, Line, Point, Side},
+    selection::{Selection, SelectionType},
+    term::{
+        TermMode,
+        search::{Match, RegexIter, RegexSearch},
+    },
+};
+
+use super::Emulator;
+use crate::terminal::{Place, SCROLLBACK_LINES};
+
+/// What a drag selects by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Character,
+    Word,
+    Line,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Keep to the present match, if it still is one.
+    Stay,
+    Older,
+    Newer,
+}
+
+/// The selected match, counted from the newest, and how many there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub number: usize,
+    pub of: usize,
+}
+
+pub(super) struct Search {
+    query: String,
+    pattern: RegexSearch,
+}
+
+impl Emulator {
+    /// The lines above the screen, packed or not.
+    pub(super) fn history(&self) -> usize {
+        let packed = if self.in_mode(TermMode::ALT_SCREEN) { 0 } else { self.scrollback.rows() };
+        (self.term.history_size() + packed).min(SCROLLBACK_LINES)
+    }
+
+    /// Moves the view by lines, towards the top.
+    pub fn scroll(&mut self, lines: i32) {
+        self.scroll_to(self.term.grid().display_offset().saturating_add_signed(lines as isize));
+    }
+
+    /// Shows the screen as it was this many lines ago.
+    pub fn scroll_to(&mut self, offset: usize) {
+        if offset > self.term.history_size() {
+            self.unpack();
+        }
+        let delta = offset.min(SCROLLBACK_LINES) as i32 - self.term.grid().display_offset() as i32;
+        self.term.scroll_display(Scroll::Delta(delta));
+    }
+
+    /// Whether the program has the alternate screen, which has no scrollback.
+    pub fn is_full_screen(&self) -> bool {
+        self.in_mode(TermMode::ALT_SCREEN)
+    }
+
+    pub fn select_from(&mut self, place: Place, side: Side, unit: Unit) {
+        let kind = match unit {
+            Unit::Character => SelectionType::Simple,
+            Unit::Word => SelectionType::Semantic,
+            Unit::Line => SelectionType::Lines,
+            Unit::Block => SelectionType::Block,
+        };
+        self.term.selection = Some(Selection::new(kind, self.point(place), side));
+    }
+
+    pub fn select_to(&mut self, place: Place, side: Side) {
+        let point = self.point(place);
+        if let Some(selection) = &mut self.term.selection {
+            selection.update(point, side);
+        }
+    }
+
+    pub fn select_all(&mut self) {
+        self.unpack();
+        let last = Point::new(self.term.bottommost_line(), self.term.last_column());
+        self.select(&(Point::new(self.term.topmost_line(), Column(0))..=last));
+    }
+
+    pub fn clear_selection(&mut self) {
+        self.term.selection = None;
+    }
+
+    /// With the line breaks that the program wrote, and none where a row only wrapped.
+    pub fn selected_text(&self) -> Option<String> {
+        self.term.selection_to_string().filter(|text| !text.is_empty())
+    }
+
+    fn select(&mut self, range: &Match) {
+        let mut selection = Selection::new(SelectionType::Simple, *range.start(), Side::Left);
+        selection.update(*range.end(), Side::Right);
+        self.term.selection = Some(selection);
+    }
+
+    /// Selects a match of `query` and brings it into view. Case matters only if the query has a capital.
+    pub fn find(&mut self, query: &str, step: Step) -> Option<Found> {
+        if self.search.as_ref().is_none_or(|search| search.query != query) {
+            let pattern = (!query.is_empty()).then(|| RegexSearch::new(&regex::escape(query)).ok()).flatten();
+            self.search = pattern.map(|pattern| Search { query: query.to_owned(), pattern });
+        }
+        let selected = self.term.selection.take().and_then(|selection| selection.to_range(&self.term));
+        self.search.as_ref()?;
+        self.unpack();
+        let matches = self.matches(self.term.topmost_line(), self.term.bottommost_line());
+        let of = Some(matches.len()).filter(|&count| count > 0)?;
+        let last_shown = self.point(Place { row: usize::MAX, column: usize::MAX });
+        let from = selected.map_or(last_shown, |range| range.start);
+        let up_to = matches.partition_point(|found| *found.start() <= from);
+        let index = match step {
+            Step::Stay => up_to + of - 1,
+            Step::Older => matches.partition_point(|found| *found.start() < from) + of - 1,
+            Step::Newer => up_to,
+        } % of;
+        self.select(&matches[index]);
+        let line = matches[index].start().line;
+        if line > last_shown.line || line < self.point(Place::default()).line {
+            self.scroll_to((self.term.screen_lines() as i32 / 2 - line.0).max(0) as usize);
+        }
+        Some(Found { number: of - index, of })
+    }
+
+    pub fn stop_finding(&mut self) {
+        self.search = None;
+    }
+
+    pub(super) fn matches(&mut self, top: Line, bottom: Line) -> Vec<Match> {
+        let Some(search) = &mut self.search else { return Vec::new() };
+        let (start, end) = (Point::new(top, Column(0)), Point::new(bottom, self.term.last_column()));
+        RegexIter::new(start, end, Direction::Right, &self.term, &mut search.pattern).collect()
+    }
+}

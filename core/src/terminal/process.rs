@@ -1,0 +1,169 @@
+//! The threads around a program: one reads and parses, one writes, and one sees it out.
+
+use std::{
+    io::{self, Read, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
+    time::Duration,
+};
+
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::{Condvar, Mutex};
+
+use super::{
+    Size,
+    emulator::PIECE,
+    handle::Shared,
+    pty::{self, Child, Control, Pty},
+    tree::Tree,
+};
+use crate::{Context, Result, env::Prepared};
+
+/// A program that asks and asks without reading gets no more answers than this.
+const MOST_UNREAD_REPLIES: usize = 1 << 20;
+/// How long last words are waited for while something that the program left holds the terminal open.
+const LAST_WORDS: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Person,
+    Reply,
+}
+
+pub(super) struct Process {
+    id: u32,
+    tree: Tree,
+    ending: AtomicBool,
+    /// Taken when the program has exited.
+    line: Mutex<Option<Line>>,
+    unread_replies: AtomicUsize,
+    gone: (Mutex<bool>, Condvar),
+}
+
+struct Line {
+    input: Sender<(Vec<u8>, Origin)>,
+    control: Control,
+}
+
+impl Process {
+    /// Starts the program. `share` is given it before any of its output is read.
+    pub(super) fn start(
+        program: &Prepared,
+        size: Size,
+        cell: [u16; 2],
+        share: impl FnOnce(Arc<Self>) -> Arc<Shared>,
+    ) -> Result<Arc<Shared>> {
+        let doing = || format!("Could not run {} in {}", program.found().display(), program.cwd().display());
+        let tree = Tree::new()?;
+        let Pty { mut child, output, input, control } =
+            pty::open(program, tree.variable(), size, cell).context(doing)?;
+        if let Err(error) = tree.adopt(child.id()) {
+            child.kill().ok();
+            child.wait();
+            return Err(error);
+        }
+        let (sender, queue) = crossbeam_channel::unbounded();
+        let process = Arc::new(Self {
+            id: child.id(),
+            tree,
+            ending: AtomicBool::new(false),
+            line: Mutex::new(Some(Line { input: sender, control })),
+            unread_replies: AtomicUsize::new(0),
+            gone: Default::default(),
+        });
+        let shared = share(process.clone());
+        let (reading, read_all) = crossbeam_channel::bounded::<()>(0);
+        let (for_reader, for_waiter, writer, waiter) =
+            (shared.clone(), shared.clone(), process.clone(), process.clone());
+        named("terminal exit", move || waiter.see_out(child, &read_all, &for_waiter))
+            .and_then(|()| named("terminal input", move || writer.write(input, &queue)))
+            .and_then(|()| {
+                named("terminal output", move || {
+                    read(output, &for_reader);
+                    drop(reading);
+                })
+            })
+            .inspect_err(|_| process.end())
+            .context(doing)?;
+        Ok(shared)
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// Queues bytes. It never waits, even if the program is not reading.
+    pub(super) fn send(&self, bytes: Vec<u8>, origin: Origin) {
+        if origin == Origin::Reply {
+            if self.unread_replies.load(Relaxed) > MOST_UNREAD_REPLIES {
+                return;
+            }
+            self.unread_replies.fetch_add(bytes.len(), Relaxed);
+        }
+        if let Some(line) = &*self.line.lock() {
+            line.input.send((bytes, origin)).ok();
+        }
+    }
+
+    pub(super) fn resize(&self, size: Size, cell: [u16; 2]) {
+        if let Some(Err(error)) = self.line.lock().as_ref().map(|line| line.control.resize(size, cell)) {
+            tracing::warn!("could not resize a terminal: {error}");
+        }
+    }
+
+    pub(super) fn end(self: &Arc<Self>) {
+        let process = self.clone();
+        if !self.ending.swap(true, Relaxed) && named("terminal end", move || process.tree.end()).is_err() {
+            self.tree.end();
+        }
+    }
+
+    pub(super) fn wait(&self) {
+        self.gone.1.wait_while(&mut self.gone.0.lock(), |gone| !*gone);
+    }
+
+    fn write(&self, mut input: Box<dyn Write + Send>, queue: &Receiver<(Vec<u8>, Origin)>) {
+        for (bytes, origin) in queue {
+            // It fails once the program has closed its terminal, and then there is nobody to tell.
+            input.write_all(&bytes).ok();
+            if origin == Origin::Reply {
+                self.unread_replies.fetch_sub(bytes.len(), Relaxed);
+            }
+        }
+    }
+
+    fn see_out(&self, mut child: Child, read_all: &Receiver<()>, shared: &Shared) {
+        let code = child.wait();
+        self.ending.store(true, Relaxed);
+        // Closing a Windows console waits for its reader, which may be waiting for this lock.
+        let line = self.line.lock().take();
+        drop(line);
+        if read_all.recv_timeout(LAST_WORDS).is_err_and(|error| error.is_timeout()) {
+            self.tree.end();
+            read_all.recv_timeout(10 * LAST_WORDS).ok();
+        }
+        shared.output(|emulator| emulator.exit(code));
+        self.tree.end();
+        *self.gone.0.lock() = true;
+        self.gone.1.notify_all();
+    }
+}
+
+fn read(mut output: Box<dyn Read + Send>, shared: &Shared) {
+    let mut buffer = vec![0; PIECE];
+    loop {
+        match output.read(&mut buffer) {
+            Ok(count @ 1..) => shared.output(|emulator| emulator.feed(&buffer[..count])),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // Linux gives an error where others give the end.
+            _ => return,
+        }
+    }
+}
+
+fn named(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    thread::Builder::new().name(name.into()).spawn(work).map(drop)
+}
