@@ -1,6 +1,6 @@
 //! A map and its tickets, as every panel and command sees them.
 
-use std::{fmt, sync::Arc};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,14 @@ pub struct MapId(pub String);
 /// Unique within one map: the number without leading zeros, or the file name of a number used twice.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TicketId(pub String);
+
+impl TicketId {
+    /// As people write it: `#7`, but `G2` and `other/repo#4`.
+    pub fn label(&self) -> String {
+        let is_number = self.0.starts_with(|c: char| c.is_ascii_digit()) && !self.0.contains(['-', '#']);
+        if is_number { format!("#{self}") } else { self.0.clone() }
+    }
+}
 
 impl fmt::Display for MapId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -32,6 +40,15 @@ impl fmt::Display for TicketId {
 pub enum Tracker {
     Markdown,
     GitHub,
+}
+
+impl Tracker {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Markdown => "Markdown",
+            Self::GitHub => "GitHub",
+        }
+    }
 }
 
 /// Where something is written. Unlike a [`TicketId`] it does not change when other tickets do,
@@ -53,6 +70,13 @@ impl Source {
             Self::Issue { url, .. } => url,
         }
     }
+
+    pub fn tracker(&self) -> Tracker {
+        match self {
+            Self::File(_) => Tracker::Markdown,
+            Self::Issue { .. } => Tracker::GitHub,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,6 +86,21 @@ pub enum TicketType {
     Prototype,
     Grilling,
     Task,
+}
+
+impl TicketType {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Research => "Research",
+            Self::Prototype => "Prototype",
+            Self::Grilling => "Grilling",
+            Self::Task => "Task",
+        }
+    }
+
+    pub fn needs_person(self) -> bool {
+        self != Self::Research
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,6 +118,17 @@ impl State {
     pub fn is_finished(self) -> bool {
         matches!(self, Self::Resolved | Self::OutOfScope)
     }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OutOfScope => "Out of scope",
+            Self::Resolved => "Resolved",
+            Self::Unknown => "Unknown",
+            Self::Blocked => "Blocked",
+            Self::Claimed => "Claimed",
+            Self::Takeable => "Takeable",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -92,8 +142,22 @@ pub enum Phase {
     SpecReady,
 }
 
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "Done",
+            Self::Unstarted => "Unstarted",
+            Self::Wayfinding => "Wayfinding",
+            Self::Specced => "Specced",
+            Self::Foggy => "Foggy",
+            Self::SpecReady => "Spec ready",
+        }
+    }
+}
+
 /// One thing that a ticket waits on, or once did.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Blocker {
     /// A ticket of the same map.
     Ticket(TicketId),
@@ -101,6 +165,15 @@ pub enum Blocker {
     Outside { name: String, title: Option<String>, url: Option<String>, finished: bool },
     /// A reference, as written, that names no ticket at all.
     Dangling(String),
+}
+
+impl Blocker {
+    /// The ticket's id, the outsider's name, or the text as written.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Ticket(TicketId(name)) | Self::Outside { name, .. } | Self::Dangling(name) => name,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,7 +208,7 @@ pub struct Comment {
     pub body: Arc<str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spec {
     pub title: String,
     pub source: Source,
@@ -143,12 +216,13 @@ pub struct Spec {
 }
 
 /// Something on a map that a person should look at.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub ticket: Option<TicketId>,
     pub message: String,
 }
 
+/// Made by [`derive`](super::derive).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     pub id: MapId,
@@ -170,4 +244,5 @@ pub struct Map {
     pub findings: Vec<Finding>,
     /// When the map or any of its tickets last changed.
     pub updated: Option<Timestamp>,
+    pub(super) positions: HashMap<TicketId, usize>,
 }

@@ -1,5 +1,21 @@
 //! Pure: what a tracker read becomes a [`Map`]. No I/O, and no other module of this crate.
 
+mod blockers;
+pub mod body;
+mod derive;
+mod directory;
+pub(crate) mod fields;
+pub(crate) mod findings;
+pub mod ledger;
 mod map;
+pub(crate) mod outline;
+mod queries;
+mod record;
+pub(crate) mod reference;
+pub mod route;
+pub(crate) mod vocabulary;
 
+pub use derive::derive;
 pub use map::*;
+pub use record::*;
+pub use reference::{Reference, Target};
