@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod env;
 mod error;
+pub mod git;
 mod home;
 pub mod loops;
 pub mod model;

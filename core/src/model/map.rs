@@ -176,7 +176,7 @@ impl Blocker {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket {
     pub id: TicketId,
     pub title: String,
@@ -223,7 +223,7 @@ pub struct Finding {
 }
 
 /// Made by [`derive`](super::derive).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Map {
     pub id: MapId,
     pub tracker: Tracker,

@@ -1,5 +1,6 @@
 //! Starting, following and ending the work on tickets.
 
 mod key;
+pub mod worktree;
 
 pub use key::TicketKey;

@@ -1,6 +1,7 @@
 //! One SQLite file. Each area keeps its queries in a file here and its tables under `schema/`.
 
 mod folders;
+mod reads;
 mod settings;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use rusqlite_migration::{M, Migrations};
 use crate::{Context, Home, Result};
 
 pub use folders::KnownFolder;
+pub use reads::CachedRead;
 
 /// Version 1. Once a version is released it is never edited: a change is a new migration.
 const FIRST: &str = concat!(
