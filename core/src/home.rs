@@ -13,6 +13,8 @@ pub struct Home(PathBuf);
 
 impl Home {
     pub const VARIABLE: &str = "PERSEVERANCE_HOME";
+    /// The folder that the window's logs are in.
+    pub const LOGS: &str = "logs";
 
     /// `PERSEVERANCE_HOME`, else the system's place for application data.
     pub fn locate() -> Result<Self> {

@@ -25,8 +25,11 @@ pub(super) enum Stop {
 }
 
 impl Capture {
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    pub fn spawn(
+        command: &mut Command,
+        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+    ) -> io::Result<Self> {
+        let child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
         Ok(Self { child, stdout: Vec::new(), stderr: Vec::new() })
     }
 

@@ -74,6 +74,10 @@ impl Environment {
         LaunchPlan::new([shell.as_str(), if self.platform == Platform::Windows { "-NoLogo" } else { "-l" }])
     }
 
+    pub(super) fn home(&self) -> Option<&Path> {
+        self.get(if self.platform == Platform::Windows { "USERPROFILE" } else { "HOME" }).map(Path::new)
+    }
+
     pub(super) fn shell(&self) -> PathBuf {
         let named = |name| self.get(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         if self.platform != Platform::Windows {

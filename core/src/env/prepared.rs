@@ -92,7 +92,7 @@ impl Prepared {
         command.stdin(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut capture = Capture::spawn(&mut command).context(doing)?;
+        let mut capture = Capture::spawn(&mut command, Command::spawn).context(doing)?;
         let too_much = |capture: &mut Capture| capture.stdout.len().max(capture.stderr.len()) > MOST_OUTPUT;
         let stop = capture.until(limit, too_much);
         if let Ok(Stop::Exited(status)) = stop {

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Environment;
+use super::{Environment, shim};
 use crate::{Context, Error, Platform, Result};
 
 /// How many scripts and shims may lead to one another.
@@ -82,7 +82,11 @@ fn next_hop(environment: &Environment, file: &Path) -> Result<Option<Hop>> {
         return Ok(None);
     }
     let (text, ..) = encoding_rs::UTF_8.decode(&head);
-    let hop = shebang(environment, file, &text).ok_or("it is neither a program for this system nor a script");
+    let hop = if platform == Platform::Windows && has_extension(file, &["cmd", "bat"]) {
+        shim::read(environment, file, &text)
+    } else {
+        shebang(environment, file, &text).ok_or("it is neither a program for this system nor a script".into())
+    };
     hop.map(Some)
         .context(|| format!("Could not run {}", file.display()))
         .map_err(|error| error.hint(OVERRIDE))
@@ -153,9 +157,8 @@ fn is_path(platform: Platform, name: &str) -> bool {
 pub(super) fn locate(environment: &Environment, name: &str, cwd: &Path) -> PathBuf {
     let windows = environment.platform() == Platform::Windows;
     let name = if windows { name.replace('\\', "/") } else { name.to_owned() };
-    let home = environment.get(if windows { "USERPROFILE" } else { "HOME" });
-    let path = match name.strip_prefix("~/").zip(home) {
-        Some((rest, home)) => Path::new(home).join(rest),
+    let path = match name.strip_prefix("~/").zip(environment.home()) {
+        Some((rest, home)) => home.join(rest),
         None => cwd.join(name),
     };
     std::path::absolute(&path).unwrap_or(path)

@@ -86,3 +86,63 @@ pub(super) fn end(families: &[Family], read_table: fn() -> Vec<Process>) {
         nap = Duration::from_millis(100).min(nap * 2);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader},
+        path::Path,
+    };
+
+    use super::{
+        super::{Piped, table},
+        *,
+    };
+    use crate::{agent::LaunchPlan, env::Environment};
+
+    fn process(pid: i32, parent: i32, session: i32, mark: &str) -> Process {
+        Process { id: Identity { pid, started: 7 }, parent, session, marks: vec![mark.to_owned()] }
+    }
+
+    fn pids(started: u64, table: &[Process]) -> Vec<i32> {
+        let family = Family { mark: "ours".into(), leader: Some(Identity { pid: 10, started }) };
+        let known = HashSet::from([Identity { pid: 15, started: 7 }, Identity { pid: 21, started: 6 }]);
+        let mut pids: Vec<_> = members(&[family], &known, table).iter().map(|member| member.pid).collect();
+        pids.sort_unstable();
+        pids
+    }
+
+    #[test]
+    fn members_are_found_by_session_parent_mark_or_memory_and_never_by_a_reused_id() {
+        let table = [
+            process(10, 2, 10, ""),
+            process(11, 1, 10, ""),
+            process(12, 11, 12, ""),
+            process(13, 1, 13, "ours"),
+            process(14, 13, 14, ""),
+            process(15, 1, 15, ""),
+            process(20, 2, 20, "theirs"),
+            process(21, 21, 21, ""),
+        ];
+        assert_eq!(pids(7, &table), [10, 11, 12, 13, 14, 15]);
+        assert_eq!(pids(6, &table), [13, 14, 15]);
+    }
+
+    /// Run on Linux, this is the nearest that we get to macOS: the same calls to sysinfo.
+    #[test]
+    fn the_portable_table_is_enough_to_end_an_orphan_outside_the_session() {
+        // Job control gives `sleep` a process group of its own, and its parent leaves at once.
+        let plan = LaunchPlan::new(["bash", "-c", "set -m; sleep 70 & echo $!"]);
+        let Piped { mut child, tree } =
+            Piped::spawn(&Environment::inherited().prepare(&plan, Path::new("/")).unwrap()).unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        child.wait().unwrap();
+        let pid: i32 = line.parse().unwrap();
+        let marked = || table::portable::read().iter().any(|one| one.id.pid == pid && !one.marks.is_empty());
+        assert!((0..1000).any(|_| marked()));
+        assert!(table::portable::started(pid).is_some());
+
+        end(&[Family { mark: tree.variable().0.to_owned(), leader: None }], table::portable::read);
+        assert!(!table::read().iter().any(|one| one.id.pid == pid));
+    }
+}

@@ -12,7 +12,8 @@ mod unix;
 mod windows;
 
 use std::{
-    process::{Child, Stdio},
+    io,
+    process::{Child, Command, Stdio},
     sync::{Arc, Once},
     time::Duration,
 };
@@ -64,6 +65,16 @@ impl Tree {
         Ok(tree)
     }
 
+    /// Starts and adopts a child that has no terminal.
+    pub(crate) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        self.0.owner.spawn(command.envs([self.variable()]))
+    }
+
+    /// Lets whatever is still running stay.
+    pub(crate) fn release(self) {
+        self.0.ended.call_once(|| self.0.owner.release());
+    }
+
     /// Hangs up, allows two seconds, then kills. Returns once every process has gone.
     pub fn end(&self) {
         self.0.end();
@@ -99,12 +110,9 @@ impl Piped {
     pub fn spawn(prepared: &Prepared) -> Result<Self> {
         let tree = Tree::new()?;
         let mut command = prepared.command();
-        command.envs([tree.variable()]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = tree
-            .0
-            .owner
-            .spawn(&mut command)
-            .context(|| format!("Could not run {}", prepared.found().display()))?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child =
+            tree.spawn(&mut command).context(|| format!("Could not run {}", prepared.found().display()))?;
         Ok(Self { child, tree })
     }
 }

@@ -38,13 +38,17 @@ impl Owner {
     pub fn end(&self) {
         let family = self.0.lock().clone();
         family::end(std::slice::from_ref(&family), table::read);
-        guardian::forget(&family);
+        self.release();
+    }
+
+    pub fn release(&self) {
+        guardian::forget(&self.0.lock());
     }
 }
 
 /// Makes the child lead a new session, with no controlling terminal.
 #[allow(unsafe_code)]
-pub(crate) fn detach(command: &mut Command) -> &mut Command {
+fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: setsid is async-signal-safe, and the closure allocates nothing.
     unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) }
 }

@@ -45,13 +45,7 @@ impl Owner {
     pub fn new(_mark: &str) -> io::Result<Self> {
         // SAFETY: both arguments may be null, and the new handle is ours alone.
         let job = unsafe { owned(CreateJobObjectW(null(), null())) }?;
-        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-        // SAFETY: `limits` is the structure that `class` names, and `size` is its size.
-        check(unsafe {
-            SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)
-        })?;
+        limit(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
         Ok(Self { job, has_console: AtomicBool::new(false) })
     }
 
@@ -88,6 +82,10 @@ impl Owner {
         self.wait_until_empty();
     }
 
+    pub fn release(&self) {
+        let _ = limit(&self.job, 0);
+    }
+
     fn assign(&self, process: &impl AsRawHandle) -> io::Result<()> {
         // SAFETY: both handles are open.
         check(unsafe { AssignProcessToJobObject(self.job.as_raw_handle(), process.as_raw_handle()) })
@@ -108,6 +106,14 @@ impl Owner {
         check(unsafe { QueryInformationJobObject(job, class, (&raw mut counts).cast(), size, null_mut()) })?;
         Ok(counts.ActiveProcesses)
     }
+}
+
+fn limit(job: &OwnedHandle, flags: u32) -> io::Result<()> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = flags;
+    let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    // SAFETY: `limits` is the structure that `class` names, and `size` is its size.
+    check(unsafe { SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size) })
 }
 
 fn check(succeeded: i32) -> io::Result<()> {
