@@ -74,13 +74,13 @@ pub(super) mod portable {
     }
 
     pub fn started(pid: i32) -> Option<u64> {
-        let (mut system, pid) = (System::new(), Pid::from_u32(pid.cast_unsigned()));
+        let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid.cast_unsigned()));
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, least());
         Some(system.process(pid)?.start_time())
     }
 
     pub fn read() -> Vec<Process> {
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else { return Vec::new() };
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, least());
         let since = system.process(Pid::from_u32(std::process::id())).map_or(0, |us| us.start_time());
         let younger = system.processes().iter().filter(|(_, process)| process.start_time() >= since);
