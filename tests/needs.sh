@@ -16,3 +16,16 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Installs conda-forge packages in a folder of the cache called $1, and prints that folder.
+need_conda() {
+  local folder="$cache/$1"
+  shift
+  if [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ]; then
+    command -v micromamba >/dev/null || { echo "This needs micromamba, to install: $*" >&2; return 2; }
+    rm -rf "$folder"
+    micromamba create -q -y -p "$folder" -c conda-forge "$@" >&2 || return
+    echo "$*" >"$folder/installed"
+  fi
+  echo "$folder"
+}

@@ -2,6 +2,8 @@
 //! or else its first argument.
 #![allow(clippy::unwrap_used)]
 
+mod platform;
+
 use std::{path::Path, process::ExitCode};
 
 fn main() -> ExitCode {
@@ -11,6 +13,7 @@ fn main() -> ExitCode {
     let part = if name == "standin" { arguments.next().unwrap_or_default() } else { name };
     let arguments: Vec<String> = arguments.collect();
     match part.as_str() {
+        "arguments" | "holder" | "owner" => platform::play(&part, &arguments),
         _ => panic!("there is no stand-in called {part:?} (given {arguments:?})"),
     }
 }

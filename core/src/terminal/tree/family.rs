@@ -8,7 +8,7 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{GRACE, table::Process};
+use super::{GRACE, Mark, table::Process};
 
 /// How long to go on killing. Only a process stuck in the kernel lasts this long.
 const PERSISTENCE: Duration = Duration::from_secs(5);
@@ -20,10 +20,9 @@ pub(super) struct Identity {
     pub started: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Family {
-    /// The name of a variable that its processes inherit.
-    pub mark: String,
+    pub mark: Mark,
     pub leader: Option<Identity>,
 }
 
@@ -33,7 +32,7 @@ pub(super) fn members(families: &[Family], known: &HashSet<Identity>, table: &[P
     let reused = |leader: &Identity| table.iter().any(|one| one.id.pid == leader.pid && one.id != *leader);
     let leaders = families.iter().filter_map(|family| family.leader).filter(|leader| !reused(leader));
     let leaders: HashSet<i32> = leaders.map(|leader| leader.pid).collect();
-    let marks: HashSet<&String> = families.iter().map(|family| &family.mark).collect();
+    let marks: HashSet<&Mark> = families.iter().map(|family| &family.mark).collect();
 
     let mut children: HashMap<i32, Vec<Identity>> = HashMap::new();
     let mut found = Vec::new();
@@ -100,12 +99,12 @@ mod tests {
     };
     use crate::{agent::LaunchPlan, env::Environment};
 
-    fn process(pid: i32, parent: i32, session: i32, mark: &str) -> Process {
-        Process { id: Identity { pid, started: 7 }, parent, session, marks: vec![mark.to_owned()] }
+    fn process(pid: i32, parent: i32, session: i32, mark: u64) -> Process {
+        Process { id: Identity { pid, started: 7 }, parent, session, marks: vec![Mark(mark)] }
     }
 
     fn pids(started: u64, table: &[Process]) -> Vec<i32> {
-        let family = Family { mark: "ours".into(), leader: Some(Identity { pid: 10, started }) };
+        let family = Family { mark: Mark(1), leader: Some(Identity { pid: 10, started }) };
         let known = HashSet::from([Identity { pid: 15, started: 7 }, Identity { pid: 21, started: 6 }]);
         let mut pids: Vec<_> = members(&[family], &known, table).iter().map(|member| member.pid).collect();
         pids.sort_unstable();
@@ -115,14 +114,14 @@ mod tests {
     #[test]
     fn members_are_found_by_session_parent_mark_or_memory_and_never_by_a_reused_id() {
         let table = [
-            process(10, 2, 10, ""),
-            process(11, 1, 10, ""),
-            process(12, 11, 12, ""),
-            process(13, 1, 13, "ours"),
-            process(14, 13, 14, ""),
-            process(15, 1, 15, ""),
-            process(20, 2, 20, "theirs"),
-            process(21, 21, 21, ""),
+            process(10, 2, 10, 0),
+            process(11, 1, 10, 0),
+            process(12, 11, 12, 0),
+            process(13, 1, 13, 1),
+            process(14, 13, 14, 0),
+            process(15, 1, 15, 0),
+            process(20, 2, 20, 2),
+            process(21, 21, 21, 0),
         ];
         assert_eq!(pids(7, &table), [10, 11, 12, 13, 14, 15]);
         assert_eq!(pids(6, &table), [13, 14, 15]);
@@ -130,9 +129,8 @@ mod tests {
 
     /// Run on Linux, this is the nearest that we get to macOS: the same calls to sysinfo.
     #[test]
-    fn the_portable_table_is_enough_to_end_an_orphan_outside_the_session() {
-        // Job control gives `sleep` a process group of its own, and its parent leaves at once.
-        let plan = LaunchPlan::new(["bash", "-c", "set -m; sleep 70 & echo $!"]);
+    fn the_portable_table_is_enough_to_end_an_orphan_by_its_variable() {
+        let plan = LaunchPlan::new(["sh", "-c", "sleep 70 & echo $!"]);
         let Piped { mut child, tree } =
             Piped::spawn(&Environment::inherited().prepare(&plan, Path::new("/")).unwrap()).unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -142,7 +140,13 @@ mod tests {
         assert!((0..1000).any(|_| marked()));
         assert!(table::portable::started(pid).is_some());
 
-        end(&[Family { mark: tree.variable().0.to_owned(), leader: None }], table::portable::read);
+        end(
+            &[Family {
+                mark: Mark::from_entry(format!("{}=1", tree.variable().0).as_bytes()).unwrap(),
+                leader: None,
+            }],
+            table::portable::read,
+        );
         assert!(!table::read().iter().any(|one| one.id.pid == pid));
     }
 }

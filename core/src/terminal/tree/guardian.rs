@@ -11,6 +11,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
+    Mark,
     family::{self, Family, Identity},
     table,
 };
@@ -19,7 +20,7 @@ use crate::own;
 struct Link {
     guardian: Option<Child>,
     /// The last line about each tree, for a new guardian if this one is killed.
-    lines: BTreeMap<String, String>,
+    lines: BTreeMap<Mark, String>,
 }
 
 static LINK: Mutex<Link> = Mutex::new(Link { guardian: None, lines: BTreeMap::new() });
@@ -27,9 +28,9 @@ static LINK: Mutex<Link> = Mutex::new(Link { guardian: None, lines: BTreeMap::ne
 pub(super) fn watch(family: &Family) -> io::Result<()> {
     let Some(binary) = own::binary() else { return Ok(()) };
     let leader = family.leader.map(|leader| format!(" {} {}", leader.pid, leader.started));
-    let line = format!("+ {}{}\n", family.mark, leader.unwrap_or_default());
+    let line = format!("+ {}{}\n", family.mark.0, leader.unwrap_or_default());
     let mut link = LINK.lock();
-    link.lines.insert(family.mark.clone(), line.clone());
+    link.lines.insert(family.mark, line.clone());
     if link.send(&line).is_ok() {
         return Ok(());
     }
@@ -52,7 +53,7 @@ pub(super) fn watch(family: &Family) -> io::Result<()> {
 pub(super) fn forget(family: &Family) {
     let mut link = LINK.lock();
     link.lines.remove(&family.mark);
-    let _ = link.send(&format!("- {}\n", family.mark));
+    let _ = link.send(&format!("- {}\n", family.mark.0));
 }
 
 impl Link {
@@ -85,13 +86,13 @@ pub fn serve() -> ExitCode {
 fn listen(pipe: impl BufRead) -> Vec<Family> {
     let mut leaders = BTreeMap::new();
     for line in pipe.lines().map_while(Result::ok) {
-        match line.split(' ').collect::<Vec<_>>()[..] {
-            ["+", mark] => leaders.insert(mark.to_owned(), None),
-            ["+", mark, pid, started] => {
-                let numbers = pid.parse().ok().filter(|pid| *pid > 1).zip(started.parse().ok());
-                leaders.insert(mark.to_owned(), numbers.map(|(pid, started)| Identity { pid, started }))
+        let numbers: Vec<u64> = line.split(' ').filter_map(|word| word.parse().ok()).collect();
+        match numbers[..] {
+            [mark] if line.starts_with('-') => leaders.remove(&Mark(mark)),
+            [mark] => leaders.insert(Mark(mark), None),
+            [mark, pid @ (2..), started] => {
+                leaders.insert(Mark(mark), pid.try_into().ok().map(|pid| Identity { pid, started }))
             }
-            ["-", mark] => leaders.remove(mark),
             _ => None,
         };
     }

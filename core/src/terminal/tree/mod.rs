@@ -4,6 +4,7 @@
 mod family;
 #[cfg(unix)]
 pub(crate) mod guardian;
+mod mark;
 #[cfg(unix)]
 mod table;
 #[cfg(unix)]
@@ -18,6 +19,7 @@ use std::{
     time::Duration,
 };
 
+use mark::Mark;
 #[cfg(unix)]
 use unix::Owner;
 #[cfg(windows)]
@@ -34,7 +36,7 @@ pub struct Tree(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    mark: String,
+    variable: String,
     owner: Owner,
     ended: Once,
 }
@@ -42,15 +44,14 @@ struct Shared {
 impl Tree {
     /// A tree with no process yet. Start one with [`Self::variable`] set, then [`Self::adopt`] it.
     pub fn new() -> Result<Self> {
-        // In the name, not the value, so that a tree inside a tree carries both marks.
-        let mark = format!("PERSEVERANCE_TREE_{:016X}", uuid::Uuid::new_v4().as_u64_pair().1);
-        let owner = Owner::new(&mark).context(|| "Could not watch over a new process")?;
-        Ok(Self(Arc::new(Shared { mark, owner, ended: Once::new() })))
+        let mark = Mark::new();
+        let owner = Owner::new(mark).context(|| "Could not watch over a new process")?;
+        Ok(Self(Arc::new(Shared { variable: mark.variable(), owner, ended: Once::new() })))
     }
 
     /// The variable by which a descendant is known after it has left both its session and its parent.
     pub fn variable(&self) -> (&str, &str) {
-        (&self.0.mark, "1")
+        (&self.0.variable, "1")
     }
 
     /// Takes charge of a child that leads its own session and has not been waited for.

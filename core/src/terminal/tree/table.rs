@@ -5,20 +5,15 @@ pub(super) use portable::{read, started};
 #[cfg(target_os = "linux")]
 pub(super) use procfs::{read, started};
 
-use super::family::Identity;
+use super::{Mark, family::Identity};
 
 #[derive(Clone, Debug)]
 pub(super) struct Process {
     pub id: Identity,
     pub parent: i32,
     pub session: i32,
-    /// The trees that its environment names. Read only for processes younger than this one.
-    pub marks: Vec<String>,
-}
-
-fn marks<'a>(environment: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
-    let marked = environment.filter(|entry| entry.starts_with(b"PERSEVERANCE_TREE_"));
-    marked.filter_map(|entry| Some(str::from_utf8(entry.strip_suffix(b"=1")?).ok()?.to_owned())).collect()
+    /// The trees that it is marked for. Read only for processes younger than this one.
+    pub marks: Vec<Mark>,
 }
 
 /// Not sysinfo here: it reads more than we need, and raises the open-file limit that agents inherit.
@@ -26,7 +21,7 @@ fn marks<'a>(environment: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
 mod procfs {
     use std::{fs, io::Read};
 
-    use super::{Identity, Process, marks};
+    use super::{Identity, Mark, Process};
 
     pub fn started(pid: i32) -> Option<u64> {
         Some(stat(pid)?.id.started)
@@ -39,7 +34,8 @@ mod procfs {
         let mut table: Vec<Process> = pids.filter_map(stat).collect();
         for process in table.iter_mut().filter(|process| process.id.started >= since) {
             let environment = fs::read(format!("/proc/{}/environ", process.id.pid)).unwrap_or_default();
-            process.marks = marks(environment.split(|byte| *byte == 0));
+            let named = environment.split(|byte| *byte == 0).filter_map(Mark::from_entry);
+            process.marks = named.chain(Mark::branded_on(process.id.pid)).collect();
         }
         table
     }
@@ -67,7 +63,7 @@ mod procfs {
 pub(super) mod portable {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-    use super::{Identity, Process, marks};
+    use super::{Identity, Mark, Process};
 
     fn least() -> ProcessRefreshKind {
         ProcessRefreshKind::nothing().without_tasks()
@@ -95,7 +91,11 @@ pub(super) mod portable {
                 id: Identity { pid: number(Some(process.pid())), started: process.start_time() },
                 parent: number(process.parent()),
                 session: number(process.session_id()),
-                marks: marks(process.environ().iter().map(|entry| entry.as_encoded_bytes())),
+                marks: process
+                    .environ()
+                    .iter()
+                    .filter_map(|entry| Mark::from_entry(entry.as_encoded_bytes()))
+                    .collect(),
             })
             .collect()
     }

@@ -5,8 +5,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use rustix::process::{Pid, setsid};
 
 use super::{
+    Mark,
     family::{self, Family, Identity},
     guardian, table,
 };
@@ -16,8 +18,8 @@ use super::{
 pub(super) struct Owner(Mutex<Family>);
 
 impl Owner {
-    pub fn new(mark: &str) -> io::Result<Self> {
-        let family = Family { mark: mark.to_owned(), leader: None };
+    pub fn new(mark: Mark) -> io::Result<Self> {
+        let family = Family { mark, leader: None };
         guardian::watch(&family)?;
         Ok(Self(Mutex::new(family)))
     }
@@ -25,19 +27,21 @@ impl Owner {
     pub fn adopt(&self, pid: u32) -> io::Result<()> {
         let pid = i32::try_from(pid).ok().filter(|pid| *pid > 1).ok_or(io::ErrorKind::InvalidInput)?;
         let mut family = self.0.lock();
+        family.mark.brand(Pid::from_raw(pid));
         family.leader = Some(Identity { pid, started: table::started(pid).unwrap_or_default() });
         guardian::watch(&family)
     }
 
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        let child = detach(command).spawn()?;
+        let mark = self.0.lock().mark;
+        let child = detach(command, mark).spawn()?;
         self.adopt(child.id())?;
         Ok(child)
     }
 
     pub fn end(&self) {
-        let family = self.0.lock().clone();
-        family::end(std::slice::from_ref(&family), table::read);
+        let family = *self.0.lock();
+        family::end(&[family], table::read);
         self.release();
     }
 
@@ -48,7 +52,11 @@ impl Owner {
 
 /// Makes the child lead a new session, with no controlling terminal.
 #[allow(unsafe_code)]
-fn detach(command: &mut Command) -> &mut Command {
-    // SAFETY: setsid is async-signal-safe, and the closure allocates nothing.
-    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) }
+fn detach(command: &mut Command, mark: Mark) -> &mut Command {
+    let prepare = move || {
+        mark.brand(None);
+        setsid().map(drop).map_err(Into::into)
+    };
+    // SAFETY: the closure makes only async-signal-safe calls, and allocates nothing.
+    unsafe { command.pre_exec(prepare) }
 }

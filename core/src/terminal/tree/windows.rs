@@ -26,7 +26,7 @@ use windows_sys::Win32::{
     },
 };
 
-use super::GRACE;
+use super::{GRACE, Mark};
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -42,7 +42,7 @@ pub(super) struct Owner {
 }
 
 impl Owner {
-    pub fn new(_mark: &str) -> io::Result<Self> {
+    pub fn new(_: Mark) -> io::Result<Self> {
         // SAFETY: both arguments may be null, and the new handle is ours alone.
         let job = unsafe { owned(CreateJobObjectW(null(), null())) }?;
         limit(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
