@@ -148,7 +148,7 @@ impl<'a> Directory<'a> {
         let outsider =
             addresses(reference, from).into_iter().find_map(|address| self.outsiders.get(&address));
         match (self.find(reference, from), outsider, &reference.target) {
-            ([], Some(outsider), _) => vec![self.outside(outsider)],
+            (_, Some(outsider), _) => vec![self.outside(outsider)],
             ([], None, Target::InRange(_)) => Vec::new(),
             ([], None, Target::Words) => self.titles(&reference.written),
             ([], None, _) => vec![Blocker::Dangling(reference.written.clone())],

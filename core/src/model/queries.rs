@@ -1,9 +1,13 @@
 //! Questions that panels, prompts and commands ask of a map.
 
+use jiff::SignedDuration;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
 use super::{Blocker, Finding, Map, Source, State, Ticket, TicketId};
 use crate::Platform;
+
+/// A checkout writes all of a map's files within this, in no meaningful order.
+const MOMENT: SignedDuration = SignedDuration::from_secs(2);
 
 impl Ticket {
     pub fn runs_on(&self, platform: Platform) -> bool {
@@ -63,7 +67,7 @@ impl Map {
         let since = |other: &&Ticket| {
             other.state == State::Resolved
                 && other.id != ticket.id
-                && ticket.created.is_some_and(|created| other.closed > Some(created))
+                && ticket.created.is_some_and(|created| other.closed.is_some_and(|closed| closed.duration_since(created) > MOMENT))
         };
         let mut decided: Vec<_> = self.tickets.iter().filter(since).collect();
         decided.sort_by_key(|other| other.closed);

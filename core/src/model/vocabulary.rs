@@ -73,7 +73,6 @@ pub enum Key {
     Platform,
     Assignee,
     BlockedBy,
-    Created,
     Closed,
 }
 
@@ -103,7 +102,6 @@ pub const KEYS: Table<Key> = Table(&[
         "bloque par", "blockiert durch", "blockiert von", "bloccato da", "зависит от", "阻塞于", "被阻塞",
         "被阻塞于", "依赖", "依赖于", "前置", "依存",
     ]),
-    (Key::Created, &["created", "created at", "opened", "creado"]),
     (Key::Closed, &["closed", "closed at", "closed on", "resolved", "resolved at", "resolved on"]),
 ]);
 
@@ -238,10 +236,10 @@ pub const HEADINGS: Table<Heading> = Table(&[
     ]),
     (Heading::Question, &["question$", "pregunta$", "pergunta$", "frage$", "问题$"]),
     (Heading::Answer, &[
-        "answer", "answered", "resolution", "resolved$", "final answer", "respuesta", "resolucion", "resposta",
+        "answer", "answered", "resolution", "resolved$", "final answer", "resolution comment", "respuesta", "resolucion", "resposta",
         "resolucao", "reponse", "antwort", "ответ", "答案", "回答", "结论", "决议",
     ]),
-    (Heading::RuledOut, &["ruled out"]),
+    (Heading::RuledOut, &["ruled out", "ruled out of scope"]),
     (Heading::BlockedBy, &["blocked by", "blockers$", "depends on", "bloqueado por", "depende de", "阻塞于"]),
     (Heading::Status, &["status$", "estado$", "状态$"]),
     (Heading::Type, &["type$", "tipo$", "类型$"]),
@@ -250,5 +248,10 @@ pub const HEADINGS: Table<Heading> = Table(&[
 
 /// A heading's meaning, whatever numbers it or follows it.
 pub fn heading(text: &str) -> Option<Heading> {
-    HEADINGS.meaning(text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let name = words(text.split(['(', '（', '—', '–', ':', '：', ',', '/']).next()?.split(" - ").next()?);
+    let (heading, rest) = HEADINGS.opening(&name)?;
+    // These decide a state, and "Answer options" or "Resolution criteria" must not.
+    let decides = matches!(heading, Heading::Answer | Heading::RuledOut | Heading::BlockedBy);
+    (!decides || !rest.starts_with(|c: char| c.is_ascii_alphabetic())).then_some(heading)
 }

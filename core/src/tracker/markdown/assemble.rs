@@ -1,0 +1,282 @@
+//! Gathers the files around a `map.md` into one record.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    discover::{leads_back, unreadable},
+    files::{Files, Known},
+    places::{self, join},
+    ticket::Page,
+};
+use crate::{
+    Error, Result,
+    model::{
+        Finding, MapId, MapRecord, Source, Spec, Status, TicketId, TicketRecord,
+        reference::{Number, is_markdown, split_path, stem, strip_word},
+        vocabulary::{STATUSES, Standing, TYPES, words},
+    },
+};
+
+const MOST_TICKETS: usize = 20_000;
+const DEEPEST: usize = 4;
+/// What headings put before a title.
+const TITLE_PREFIXES: [&str; 5] = ["wayfinder map", "wayfinder", "map", "ticket", "issue"];
+
+/// A Markdown file that may be a ticket.
+struct Candidate {
+    path: String,
+    /// The file's name without `.md`, or that of the folder that stands for it.
+    name: String,
+    place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Tickets,
+    Attachments,
+    BesideMap,
+}
+
+/// The files and folders of one map.
+#[derive(Default)]
+pub struct Listing {
+    candidates: Vec<Candidate>,
+    spec: Option<String>,
+    pub folders: Vec<String>,
+    pub links: Vec<String>,
+    followed: HashSet<PathBuf>,
+    findings: Vec<Finding>,
+}
+
+impl Listing {
+    pub fn of(folder: &Path, map: &str) -> Result<Self> {
+        let mut listing = Self::default();
+        listing.list(folder, split_path(map).0, Place::BesideMap, 0)?;
+        Ok(listing)
+    }
+
+    fn list(&mut self, folder: &Path, path: &str, place: Place, depth: usize) -> Result<()> {
+        let entries = fs::read_dir(folder.join(path)).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let entries = entries.map_err(|cause| unreadable(folder, path, &cause))?;
+        let mut entries: Vec<_> = entries.iter().map(|e| (e.file_name().to_string_lossy().into_owned(), e)).collect();
+        if depth > 1 && entries.iter().any(|(name, _)| places::MAPS.has(name)) {
+            return Ok(());
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        self.folders.push(path.to_owned());
+        for (name, entry) in entries {
+            let (inside, Ok(kind)) = (join(path, &name), entry.file_type()) else { continue };
+            let wanted = if depth == 0 { places::TICKET_FOLDERS.has(&name) } else { !places::FOREIGN.has(&name) };
+            if is_markdown(&name) && !kind.is_dir() {
+                self.file(inside, place)?;
+            } else if wanted && depth < DEEPEST && (kind.is_dir() || kind.is_symlink() && self.follows(folder, &inside)) {
+                let attached = place == Place::Attachments || places::ATTACHMENTS.has(&name);
+                self.list(folder, &inside, if attached { Place::Attachments } else { Place::Tickets }, depth + 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only `issues` or `tickets` itself may be a link to a folder.
+    fn follows(&mut self, folder: &Path, link: &str) -> bool {
+        let place = folder.join(link);
+        let cause = match fs::canonicalize(&place) {
+            Ok(real) if !real.is_dir() => return false,
+            Ok(real) if leads_back(&place, &real) => "it leads back to a folder that it is in".to_owned(),
+            Ok(_) if !places::TICKET_FOLDERS.has(split_path(link).1) => "it is a link inside the tickets".to_owned(),
+            Ok(real) => {
+                let beside = |name: &&str| fs::canonicalize(place.with_file_name(name)).is_ok_and(|other| other == real);
+                let is_alias = ["issues", "tickets"].iter().filter(|name| !place.with_file_name(name).is_symlink()).any(beside);
+                self.links.push(link.to_owned());
+                return !is_alias && self.followed.insert(real);
+            }
+            Err(cause) => cause.to_string(),
+        };
+        self.findings.push(Finding::on_map(format!("The link {link} was not followed: {cause}.")));
+        false
+    }
+
+    fn file(&mut self, path: String, place: Place) -> Result<()> {
+        let (folder, file) = split_path(&path);
+        let folder = split_path(folder).1;
+        let name = if places::FRONT_PAGES.has(file) { folder } else { stem(file) };
+        let is_other = places::FRONT_PAGES.has(file) && (place != Place::Tickets || number(folder).is_none());
+        if places::SPECS.has(file) && place == Place::BesideMap {
+            self.spec = Some(path);
+        } else if !is_other && !places::MAPS.has(file) && !places::NOT_TICKETS.has(file) {
+            self.candidates.push(Candidate { name: name.nfc().collect(), path, place });
+        }
+        if self.candidates.len() > MOST_TICKETS {
+            let message = format!("{} holds more than {MOST_TICKETS} tickets.", self.folders[0]);
+            return Err(Error::failed(message).hint("Split the map."));
+        }
+        Ok(())
+    }
+}
+
+/// The number that a file's name opens with. `oauth2-flow` and `v1-scope` have none.
+fn number(name: &str) -> Option<Number> {
+    let (number, _) = Number::opening(name)?;
+    let series = number.series.to_ascii_lowercase();
+    let is_number = number.marked
+        || name.starts_with(&number.series)
+        || (series.len() <= 2 && series != "v")
+        || TYPES.exactly(&series).is_some();
+    is_number.then_some(number)
+}
+
+pub fn record(folder: &Path, path: &str, listing: Listing, files: &mut Files) -> MapRecord {
+    let known = files.get(folder, path);
+    let effort = split_path(split_path(path).0).1.trim_start_matches('.');
+    let title = title(known.page.as_deref(), None, if effort.is_empty() { "map" } else { effort });
+    let mut record = MapRecord::new(MapId(path.to_owned()), title, Source::File(path.to_owned()));
+    record.updated = known.updated;
+    record.findings = listing.findings;
+    record.findings.extend(known.fault.iter().map(|fault| match known.page {
+        Some(_) => Finding::on_map(format!("{fault} This is its last good version.")),
+        None => Finding::on_map(fault),
+    }));
+    if let Some(page) = &known.page {
+        (record.body, record.closed) = (page.body.clone(), page.declared_finished);
+    }
+
+    let mut spec = listing.spec;
+    let mut tickets: Vec<(Option<Number>, TicketRecord)> = Vec::new();
+    for place in [Place::Tickets, Place::Attachments, Place::BesideMap] {
+        if place == Place::BesideMap && !tickets.is_empty() {
+            break;
+        }
+        let taken: HashSet<String> = tickets.iter().map(|(_, ticket)| ticket.id.0.clone()).collect();
+        for candidate in listing.candidates.iter().filter(|candidate| candidate.place == place) {
+            let known = files.get(folder, &candidate.path);
+            let page = known.page.as_deref();
+            let number = number(&candidate.name).or_else(|| page?.number.clone());
+            if page.is_some_and(|page| page.labels.spec) {
+                spec.get_or_insert_with(|| candidate.path.clone());
+            } else if is_ticket(place, page, number.as_ref(), &taken) {
+                let ticket = ticket(candidate, &known, number.as_ref(), &mut record.findings);
+                tickets.push((number, ticket));
+            }
+        }
+    }
+    let order = |number: &Option<Number>| (number.is_none(), number.clone().map(|n| (n.series, n.value, n.suffix.len(), n.suffix)));
+    tickets.sort_by_cached_key(|(number, ticket)| (order(number), ticket.source.clone()));
+    record.tickets = tickets.into_iter().map(|(_, ticket)| ticket).collect();
+    tell_apart(&mut record);
+    if known.page.is_none() {
+        for ticket in record.tickets.iter_mut().filter(|ticket| ticket.status == Status::Unstated) {
+            let file = ticket.source.as_str();
+            ticket.status = Status::Unknown(format!("{file} has no status, and the map's index could not be read."));
+        }
+    }
+    record.spec = spec.and_then(|path| {
+        let known = files.get(folder, &path);
+        record.findings.extend(known.fault.map(Finding::on_map));
+        record.updated = record.updated.max(known.updated);
+        let page = known.page?;
+        let title = page.title.clone().unwrap_or_else(|| "Spec".to_owned());
+        Some(Spec { title, source: Source::File(path), body: page.body.clone() })
+    });
+    record
+}
+
+/// A number is enough where tickets are kept. Anything else has to have a ticket's header.
+fn is_ticket(place: Place, page: Option<&Page>, number: Option<&Number>, taken: &HashSet<String>) -> bool {
+    let typed = page.is_some_and(|page| page.labels.kind.is_some());
+    let stated = page.is_some_and(|page| page.status != Status::Unstated);
+    match place {
+        _ if page.is_some_and(|page| page.labels.map && page.has_map_sections) => false,
+        Place::Tickets => number.is_some() || typed || stated || page.is_none(),
+        Place::BesideMap => number.is_some() || typed,
+        Place::Attachments => typed && stated && number.is_some_and(|number| !taken.contains(&number.to_string())),
+    }
+}
+
+fn ticket(candidate: &Candidate, known: &Known, number: Option<&Number>, findings: &mut Vec<Finding>) -> TicketRecord {
+    let Candidate { path, name, .. } = candidate;
+    let id = TicketId(number.map_or_else(|| name.clone(), Number::to_string));
+    let slug = number.and(Number::opening(name)).map(|(_, slug)| slug).filter(|slug| !words(slug).is_empty());
+    let title = title(known.page.as_deref(), number, slug.unwrap_or(name));
+    let mut ticket = TicketRecord::new(id, title, Source::File(path.clone()));
+    ticket.numbers.extend(number.map(Number::to_string));
+    if let Some(page) = &known.page {
+        ticket.numbers.extend(page.number.iter().map(Number::to_string));
+        ticket.kind = page.labels.kind;
+        ticket.platforms.clone_from(&page.labels.platforms);
+        ticket.assignees.clone_from(&page.assignees);
+        ticket.references.clone_from(&page.references);
+        ticket.body = page.body.clone();
+        // Some maps move a ticket to `done/` and write no status.
+        let shelf = STATUSES.exactly(&words(split_path(split_path(path).0).1));
+        ticket.status = match (&page.status, shelf) {
+            (Status::Unknown(reason), _) => Status::Unknown(format!("{path} {reason}.")),
+            (Status::Unstated, Some(Standing::Finished)) => Status::Closed,
+            (Status::Unstated, Some(Standing::OutOfScope)) => Status::OutOfScope,
+            (Status::Unstated, Some(Standing::Claimed)) => Status::Claimed,
+            (status, _) => status.clone(),
+        };
+    }
+    if let Some(fault) = &known.fault {
+        // What was finished stays so, and keeps what it opened up open. Nothing else is offered as work.
+        if matches!(ticket.status, Status::Closed | Status::OutOfScope) {
+            findings.push(Finding::on_map(format!("{fault} This is its last good version.")));
+        } else {
+            ticket.status = Status::Unknown(fault.clone());
+        }
+    }
+    (ticket.created, ticket.updated) = (known.created, known.updated);
+    ticket.closed = known.updated.filter(|_| !matches!(ticket.status, Status::Open | Status::Claimed));
+    ticket
+}
+
+/// A heading without the `Map:` or the number that it repeats, else the slug as words.
+fn title(page: Option<&Page>, number: Option<&Number>, slug: &str) -> String {
+    fn after_joint(text: &str) -> Option<&str> {
+        let rest = text.trim_start().strip_prefix([':', '：', '—', '–', '·', '|', '.', ')', ']']);
+        rest.or_else(|| text.strip_prefix(" - ")).map(str::trim_start)
+    }
+    let Some(mut title) = page.and_then(|page| page.title.as_deref()) else {
+        let slug = slug.replace(['-', '_'], " ");
+        let mut letters = slug.trim_matches([' ', '.']).chars();
+        return letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    };
+    let whole = title;
+    title = TITLE_PREFIXES.iter().find_map(|prefix| after_joint(strip_word(title, prefix)?)).unwrap_or(title);
+    if let Some((repeated, rest)) = Number::opening(title.trim_start_matches('['))
+        && number.is_some_and(|number| (number.value, &number.suffix) == (repeated.value, &repeated.suffix))
+    {
+        title = after_joint(rest).or_else(|| rest.strip_prefix(' ').filter(|_| repeated.marked)).unwrap_or(title);
+    }
+    if title.is_empty() { whole } else { title }.to_owned()
+}
+
+/// Tickets that share a number go by their file names, or by their paths if they share those too.
+fn tell_apart(record: &mut MapRecord) {
+    let counts = |tickets: &[TicketRecord]| {
+        let mut counts = HashMap::<TicketId, usize>::new();
+        tickets.iter().for_each(|ticket| *counts.entry(ticket.id.clone()).or_default() += 1);
+        counts
+    };
+    let numbers = counts(&record.tickets);
+    let mut shared = Vec::new();
+    for (at, ticket) in record.tickets.iter_mut().enumerate().filter(|(_, ticket)| numbers[&ticket.id] > 1) {
+        let name = TicketId(split_path(ticket.source.as_str()).1.to_owned());
+        shared.push((at, std::mem::replace(&mut ticket.id, name)));
+    }
+    let names = counts(&record.tickets);
+    for (at, number) in shared {
+        let ticket = &mut record.tickets[at];
+        if names[&ticket.id] > 1 {
+            ticket.id = TicketId(ticket.source.as_str().to_owned());
+        }
+        let times = if numbers[&number] == 2 { "twice".to_owned() } else { format!("{} times", numbers[&number]) };
+        let message = format!("The number {number} is used {times}, and whatever waits on it waits on each.");
+        record.findings.push(Finding { ticket: Some(ticket.id.clone()), message });
+    }
+}

@@ -1,0 +1,106 @@
+//! Reads one folder again and again, redoing only what changed.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use super::{
+    Reading,
+    assemble::{self, Listing},
+    discover,
+    files::Files,
+    places::ancestors,
+};
+use crate::model::{Map, MapId, MapRecord, Outsider, Source, Target, derive, reference::follow};
+
+pub struct Reader {
+    pub folder: PathBuf,
+    pub files: Files,
+    /// The folders in which a change could matter, and the links among them.
+    pub watched: BTreeSet<String>,
+    pub links: BTreeSet<String>,
+    dull: HashSet<String>,
+    maps: HashMap<MapId, (MapRecord, Arc<Map>)>,
+}
+
+impl Reader {
+    pub fn new(folder: PathBuf) -> Self {
+        let (files, watched, links, dull, maps) = Default::default();
+        Self { folder, files, watched, links, dull, maps }
+    }
+
+    /// Has the next read search this path, or with `None` the whole folder, afresh.
+    pub fn suspect(&mut self, path: Option<&str>) {
+        match path {
+            Some(path) => ancestors(path).for_each(|path| drop(self.dull.remove(path))),
+            None => self.dull.clear(),
+        }
+    }
+
+    pub fn read(&mut self) -> Reading {
+        let found = discover::search(&self.folder, &self.dull);
+        (self.watched, self.links, self.dull) = (found.watched, found.links, found.dull);
+        let mut failures = found.failures;
+        let mut records = Vec::new();
+        self.files.begin();
+        for file in found.maps {
+            let page = self.files.get(&self.folder, &file.path).page;
+            if !file.expected && !page.is_some_and(|page| page.labels.map || page.has_map_sections) {
+                continue;
+            }
+            match Listing::of(&self.folder, &file.path) {
+                Ok(mut listing) => {
+                    self.watched.extend(listing.folders.drain(..));
+                    self.links.extend(listing.links.drain(..));
+                    records.push(assemble::record(&self.folder, &file.path, listing, &mut self.files));
+                }
+                Err(failure) => {
+                    failures.extend(Some(failure).filter(|failure| !failures.contains(failure)));
+                    records.extend(self.maps.get(&MapId(file.path)).map(|(last_good, _)| last_good.clone()));
+                }
+            }
+        }
+        self.dull.retain(|path| !self.watched.contains(path));
+        introduce(&mut records);
+        let mut last = std::mem::take(&mut self.maps);
+        let mut maps = Vec::new();
+        for record in records {
+            let same = last.remove(&record.id).filter(|(last, _)| *last == record);
+            let map = same.map_or_else(|| Arc::new(derive(record.clone())), |(_, map)| map);
+            maps.push(map.clone());
+            self.maps.insert(record.id.clone(), (record, map));
+        }
+        Reading { maps, failures }
+    }
+}
+
+/// Tells each record of the tickets on other maps that its own tickets link to as blockers.
+fn introduce(records: &mut [MapRecord]) {
+    if records.len() < 2 {
+        return;
+    }
+    let mut owners = HashMap::new();
+    for (owner, record) in records.iter().enumerate() {
+        owners.extend(record.tickets.iter().enumerate().map(|(at, ticket)| (ticket.source.as_str(), (owner, at))));
+    }
+    let mut derived = HashMap::new();
+    let mut outsiders = vec![Vec::new(); records.len()];
+    for (here, record) in records.iter().enumerate() {
+        let mut named = BTreeSet::new();
+        for ticket in &record.tickets {
+            for reference in &ticket.references {
+                let (Target::File(link), Source::File(from)) = (&reference.target, &ticket.source) else { continue };
+                let owner = [from, ""].into_iter().find_map(|from| owners.get(follow(from, link).as_str()));
+                named.extend(owner.copied().filter(|(owner, _)| *owner != here));
+            }
+        }
+        for (owner, at) in named {
+            let ticket = &derived.entry(owner).or_insert_with(|| derive(records[owner].clone())).tickets[at];
+            let (source, title) = (ticket.source.clone(), ticket.title.clone());
+            outsiders[here].push(Outsider { source, title, finished: ticket.state.is_finished() });
+        }
+    }
+    records.iter_mut().zip(outsiders).for_each(|(record, outsiders)| record.outsiders = outsiders);
+}

@@ -1,0 +1,222 @@
+//! What one file says of itself: its status, type, claim and blockers.
+
+use std::sync::Arc;
+
+use super::document::Document;
+use crate::model::{
+    Labels, Reference, Status, Target, TicketType, body,
+    findings::excerpt,
+    outline::{Block, Outline, one_line},
+    reference::{Number, strip_word, without_parentheses},
+    vocabulary::{Heading, Key, PLATFORMS, STATUSES, Standing, TYPES, is_nothing, is_placeholder, words},
+};
+
+const ARROWS: [&str; 3] = ["→", "->", "=>"];
+
+/// A file that may be a ticket, a map or a spec.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Page {
+    pub title: Option<String>,
+    pub number: Option<Number>,
+    /// A reason completes a sentence that opens with the file's name.
+    pub status: Status,
+    /// Its header has a status that means finished.
+    pub declared_finished: bool,
+    pub labels: Labels,
+    pub assignees: Vec<String>,
+    pub references: Vec<Reference>,
+    pub body: Arc<str>,
+    pub has_map_sections: bool,
+}
+
+impl Page {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let document = Document::parse(text)?;
+        let in_section = |heading| document.outline.prose(heading).next().map(Block::line);
+        let stated = document.value(Key::Status).map(plain).or_else(|| in_section(Heading::Status));
+        if stated.as_deref() == Some("") && text.ends_with([':', ' ', '*']) && document.body.is_empty() {
+            return Err("seems half-written: it stops at its status");
+        }
+        let stated = stated.filter(|stated| stated.contains(|c: char| !"\"'—–-~ ".contains(c)));
+        let standing = stated.as_deref().and_then(standing);
+        let labels: Vec<String> = document.values(Key::Labels).flat_map(items).collect();
+        let status = status(&document, stated.as_deref(), standing, &labels);
+
+        let mut references = body::blockers_of(document.value(Key::BlockedBy), &document.outline);
+        if let Some(stated) = stated.filter(|_| standing == Some(Standing::Waiting) && references.is_empty()) {
+            references = unexplained_wait(&stated);
+        }
+        let mut read = Labels::read(&labels);
+        read.kind = kind(&document, in_section(Heading::Type), &labels, read.kind);
+        let platforms = document.header.iter().filter(|field| field.key == Key::Platform).take(1);
+        let platforms = platforms.flat_map(|field| items(&field.value)).map(|name| PLATFORMS.exactly(&words(&name)));
+        // `Platform: iOS, macOS` is about the product, and binds no machine.
+        read.platforms.extend(platforms.collect::<Option<Vec<_>>>().unwrap_or_default());
+        read.spec |= document.value(Key::Type).is_some_and(|kind| Labels::read([kind]).spec);
+
+        let field = || document.value(Key::Title).map(|title| unquoted(&one_line(title)));
+        let has = |heading| !document.outline.sections(heading).is_empty();
+        Ok(Self {
+            title: document.heading.clone().or_else(field).filter(|title| !title.is_empty()),
+            number: document.value(Key::Id).and_then(|id| Some(Number::opening(&unquoted(id))?.0)),
+            declared_finished: matches!(standing, Some(Standing::Finished | Standing::OutOfScope))
+                && document.header.iter().any(|field| field.key == Key::Status),
+            status,
+            labels: read,
+            assignees: document.values(Key::Assignee).map(assignees).find(|names| !names.is_empty()).unwrap_or_default(),
+            references,
+            has_map_sections: has(Heading::Destination) && has(Heading::Decisions),
+            body: document.body.into(),
+        })
+    }
+
+    /// Whether this is only the first lines of a file that was whole before.
+    pub fn is_stump_of(&self, whole: &Self) -> bool {
+        self.body.len() < whole.body.len()
+            && !self.body.contains('\n')
+            && ((self.status == Status::Unstated && whole.status != Status::Unstated)
+                || (self.body.is_empty() && self.references.len() < whole.references.len())
+                || (whole.has_map_sections && !self.has_map_sections))
+    }
+}
+
+/// A value without its markup, its comments or what is struck through.
+fn plain(value: &str) -> String {
+    if !value.contains(['~', '<', '[', '`', '*', '_', '\\', '&']) {
+        return one_line(value);
+    }
+    let outline = Outline::parse(&format!(", {}", one_line(value)));
+    outline.blocks.first().map(|block| one_line(block.text.trim_start_matches(','))).unwrap_or_default()
+}
+
+fn unquoted(value: &str) -> String {
+    let inside = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    let double = inside('"').map(|text| text.replace("\\\"", "\""));
+    double.or_else(|| inside('\'').map(|text| text.replace("''", "'"))).unwrap_or_else(|| value.to_owned())
+}
+
+/// The items of `a, b`, `[a, b]`, `` `a` `b` `` or a list, without their remarks.
+fn items(value: &str) -> Vec<String> {
+    let value = without_parentheses(value).replace(": ", ":");
+    let separators = [',', '，', '、', ';', '|', '·', '\n', '[', ']', '"', '\'', '`', '*'];
+    let parts = value.split(separators).flat_map(|part| part.split(if part.contains(':') { ' ' } else { ',' }));
+    parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+/// In `open → resolved`, the last word is the present one.
+fn latest<T>(value: &str, read: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let bare = without_parentheses(value);
+    let last = ARROWS.iter().find_map(|arrow| bare.rsplit_once(arrow));
+    last.and_then(|(_, last)| read(last)).or_else(|| read(value))
+}
+
+fn standing(value: &str) -> Option<Standing> {
+    latest(value, |value| {
+        let words = words(value);
+        let undated = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+        let (first, remark) = STATUSES.opening(undated.strip_prefix("x ").unwrap_or(undated))?;
+        let remark = remark.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+        let second = STATUSES.opening(remark.strip_prefix("as ").unwrap_or(remark)).map(|(second, _)| second);
+        match (first, second) {
+            (Standing::Finished, Some(Standing::OutOfScope)) => second,
+            (Standing::Open, Some(Standing::Claimed)) if !value.contains(['|', '/']) => second,
+            (Standing::Open, Some(Standing::Waiting)) => second,
+            // `open | claimed | resolved` is a template that nobody filled in.
+            (Standing::Open, Some(Standing::Claimed | Standing::Finished)) if value.contains(['|', '/']) => None,
+            _ => Some(first),
+        }
+    })
+}
+
+fn status(document: &Document, stated: Option<&str>, standing: Option<Standing>, labels: &[String]) -> Status {
+    let resolution = document.value(Key::Resolution).map(plain);
+    let labelled = |wanted| {
+        let meaning = |label: &String| STATUSES.exactly(&words(label.rsplit(':').next().unwrap_or(label)));
+        labels.iter().any(|label| meaning(label) == Some(wanted))
+    };
+    let ruled_out = resolution.as_deref().and_then(self::standing) == Some(Standing::OutOfScope)
+        || labelled(Standing::OutOfScope);
+    let has = |heading| document.outline.sections(heading).into_iter().any(body::says_something);
+    let filled = |value: &str| !is_nothing(value) && !is_placeholder(value);
+    let closed_on = document.header.iter().any(|field| field.key == Key::Closed && filled(&field.value));
+    match (standing, stated) {
+        (Some(Standing::OutOfScope), _) => Status::OutOfScope,
+        (Some(Standing::Finished), _) | (None, None) if ruled_out => Status::OutOfScope,
+        (Some(Standing::Finished), _) => Status::Closed,
+        (Some(Standing::Claimed), _) => Status::Claimed,
+        (Some(Standing::Open | Standing::Waiting), _) => Status::Open,
+        (None, Some(stated)) => Status::Unknown(format!(
+            "has the status “{}”, which is not one of open, claimed, resolved or out-of-scope",
+            excerpt(stated)
+        )),
+        _ if has(Heading::Answer) => Status::Closed,
+        _ if has(Heading::RuledOut) => Status::OutOfScope,
+        _ if closed_on || resolution.as_deref().is_some_and(filled) || labelled(Standing::Finished) => Status::Closed,
+        _ if labelled(Standing::Claimed) => Status::Claimed,
+        _ => Status::Unstated,
+    }
+}
+
+/// The blockers in `Status: blocked by 02`. With none, the wait itself keeps the ticket from being next.
+fn unexplained_wait(stated: &str) -> Vec<Reference> {
+    let lower = stated.to_ascii_lowercase();
+    let named = [" by ", " on ", "(by ", "(on "].iter().find_map(|joint| lower.find(joint));
+    let named = named.map(|at| stated[at + 4..].trim_end_matches(')'));
+    let references = body::blockers_of(named, &Outline { blocks: Vec::new() });
+    if references.is_empty() {
+        return vec![Reference { written: format!("Status: {stated}"), target: Target::Words }];
+    }
+    references
+}
+
+/// `labelled` is the one type that the `wayfinder:` labels give.
+fn kind(
+    document: &Document,
+    in_section: Option<String>,
+    labels: &[String],
+    labelled: Option<TicketType>,
+) -> Option<TicketType> {
+    let values: Vec<String> = document.values(Key::Type).map(plain).chain(in_section).collect();
+    let mut stated = values.iter().map(|value| kinds(&without_parentheses(value))).find(|kinds| !kinds.is_empty());
+    let weaker = || {
+        // `HITL (grilling)`, and labels with no prefix.
+        let bare = labels.iter().filter_map(|label| TYPES.exactly(&words(label.rsplit(':').next()?)));
+        values.iter().map(|value| kinds(value)).chain([bare.collect()]).find(|kinds| !kinds.is_empty())
+    };
+    if stated.is_none() && labelled.is_none() {
+        stated = weaker();
+    }
+    let mut all = stated.into_iter().flatten().chain(labelled);
+    let first = all.next()?;
+    all.all(|other| other == first).then_some(first)
+}
+
+/// The types that a value names before any remark. In `grilling → task` that is the first.
+fn kinds(value: &str) -> Vec<TicketType> {
+    let named = |part: &str| {
+        let words = words(part);
+        let mut rest = words.as_str();
+        while let Some(after) = ["wayfinder ", "hitl ", "afk "].iter().find_map(|word| strip_word(rest, word)) {
+            rest = after;
+        }
+        TYPES.opening(rest).map(|(kind, _)| kind)
+    };
+    let clauses = value.split(['→', '—', '–', ';', '>']).flat_map(|clause| clause.split(" - "));
+    let in_clause = |clause: &str| {
+        let parts = clause.split([',', '+', '/', '&', '|', '·']).flat_map(|part| part.split(" and "));
+        parts.flat_map(|part| part.split(" or ")).filter_map(named).collect::<Vec<_>>()
+    };
+    clauses.map(in_clause).find(|kinds| !kinds.is_empty()).unwrap_or_default()
+}
+
+fn assignees(value: &str) -> Vec<String> {
+    let value = plain(&value.replace('\n', ", "));
+    if is_nothing(&value) || is_placeholder(&value) || value.starts_with(['—', '–']) || value.starts_with("- ") {
+        return Vec::new();
+    }
+    let bare = without_parentheses(&value);
+    // A remark alone, such as `(blank until claimed)`, names nobody.
+    let names = bare.split(['—', '–']).next().unwrap_or_default().split([',', '、']);
+    let names = names.map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'@*".contains(c)));
+    names.filter(|name| !is_nothing(name)).map(str::to_owned).collect()
+}
