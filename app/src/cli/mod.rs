@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod output;
+mod route;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -26,7 +27,10 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Read every Markdown map and every open GitHub map of a folder
+    Route(route::Arguments),
+}
 
 pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
@@ -37,8 +41,9 @@ pub fn main() -> ExitCode {
     run(arguments, output).unwrap_or_else(|error| output.fail(&error))
 }
 
-fn run(arguments: Arguments, _output: Output) -> Result<ExitCode> {
+fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     match arguments.command {
+        Some(Command::Route(arguments)) => route::run(arguments, output),
         None => Err(Error::usage("Give a subcommand.")),
     }
 }

@@ -198,9 +198,7 @@ fn row(line: &str, columns: &mut Vec<Option<Key>>) -> Vec<Field> {
         return head.into_iter().zip(cells).filter_map(|(key, value)| pair(key, value)).collect();
     }
     // `| Status | closed |` has two keys too, as `closed` may hold a date.
-    if keys.iter().flatten().filter(|key| !matches!(key, Key::Closed | Key::Assignee)).count()
-        > 1
-    {
+    if keys.iter().flatten().filter(|key| !matches!(key, Key::Closed | Key::Assignee)).count() > 1 {
         *columns = keys;
         return Vec::new();
     }

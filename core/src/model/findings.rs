@@ -27,7 +27,7 @@ pub(super) fn of(map: &Map, decided: &[Entry], from_text: usize) -> Vec<Finding>
         ticket.reason.iter().cloned().for_each(&mut say);
         for blocker in ticket.blockers.iter().filter(|_| !ticket.state.is_finished()) {
             if let Blocker::Dangling(written) = blocker {
-                say(format!("Its blocker “{}” names no ticket, so it is never next.", excerpt(written)));
+                say(format!("Its blocker “{}” names no ticket, so it is never next.", excerpt(written, 60)));
             }
         }
         if ticket.state == State::Resolved && ticket.kind.is_some() && !decided.mentioned {
@@ -48,9 +48,9 @@ pub(super) fn of(map: &Map, decided: &[Entry], from_text: usize) -> Vec<Finding>
     found
 }
 
-/// Enough of someone's text to recognise it by.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.char_indices().nth(60).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+/// At most so many characters of someone's text.
+pub fn excerpt(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn near_limit(map: &Map, body: &str) -> Option<String> {

@@ -5,7 +5,7 @@ pub mod body;
 mod derive;
 mod directory;
 pub(crate) mod fields;
-pub(crate) mod findings;
+mod findings;
 pub mod ledger;
 mod map;
 pub(crate) mod outline;
@@ -16,6 +16,7 @@ pub mod route;
 pub(crate) mod vocabulary;
 
 pub use derive::derive;
+pub use findings::excerpt;
 pub use map::*;
 pub use record::*;
 pub use reference::{Reference, Target};

@@ -67,7 +67,9 @@ impl Map {
         let since = |other: &&Ticket| {
             other.state == State::Resolved
                 && other.id != ticket.id
-                && ticket.created.is_some_and(|created| other.closed.is_some_and(|closed| closed.duration_since(created) > MOMENT))
+                && ticket.created.is_some_and(|created| {
+                    other.closed.is_some_and(|closed| closed.duration_since(created) > MOMENT)
+                })
         };
         let mut decided: Vec<_> = self.tickets.iter().filter(since).collect();
         decided.sort_by_key(|other| other.closed);

@@ -64,7 +64,8 @@ impl Listing {
     fn list(&mut self, folder: &Path, path: &str, place: Place, depth: usize) -> Result<()> {
         let entries = fs::read_dir(folder.join(path)).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
         let entries = entries.map_err(|cause| unreadable(folder, path, &cause))?;
-        let mut entries: Vec<_> = entries.iter().map(|e| (e.file_name().to_string_lossy().into_owned(), e)).collect();
+        let mut entries: Vec<_> =
+            entries.iter().map(|e| (e.file_name().to_string_lossy().into_owned(), e)).collect();
         if depth > 1 && entries.iter().any(|(name, _)| places::MAPS.has(name)) {
             return Ok(());
         }
@@ -72,12 +73,21 @@ impl Listing {
         self.folders.push(path.to_owned());
         for (name, entry) in entries {
             let (inside, Ok(kind)) = (join(path, &name), entry.file_type()) else { continue };
-            let wanted = if depth == 0 { places::TICKET_FOLDERS.has(&name) } else { !places::FOREIGN.has(&name) };
+            let wanted =
+                if depth == 0 { places::TICKET_FOLDERS.has(&name) } else { !places::FOREIGN.has(&name) };
             if is_markdown(&name) && !kind.is_dir() {
                 self.file(inside, place)?;
-            } else if wanted && depth < DEEPEST && (kind.is_dir() || kind.is_symlink() && self.follows(folder, &inside)) {
+            } else if wanted
+                && depth < DEEPEST
+                && (kind.is_dir() || kind.is_symlink() && self.follows(folder, &inside))
+            {
                 let attached = place == Place::Attachments || places::ATTACHMENTS.has(&name);
-                self.list(folder, &inside, if attached { Place::Attachments } else { Place::Tickets }, depth + 1)?;
+                self.list(
+                    folder,
+                    &inside,
+                    if attached { Place::Attachments } else { Place::Tickets },
+                    depth + 1,
+                )?;
             }
         }
         Ok(())
@@ -89,10 +99,17 @@ impl Listing {
         let cause = match fs::canonicalize(&place) {
             Ok(real) if !real.is_dir() => return false,
             Ok(real) if leads_back(&place, &real) => "it leads back to a folder that it is in".to_owned(),
-            Ok(_) if !places::TICKET_FOLDERS.has(split_path(link).1) => "it is a link inside the tickets".to_owned(),
+            Ok(_) if !places::TICKET_FOLDERS.has(split_path(link).1) => {
+                "it is a link inside the tickets".to_owned()
+            }
             Ok(real) => {
-                let beside = |name: &&str| fs::canonicalize(place.with_file_name(name)).is_ok_and(|other| other == real);
-                let is_alias = ["issues", "tickets"].iter().filter(|name| !place.with_file_name(name).is_symlink()).any(beside);
+                let beside = |name: &&str| {
+                    fs::canonicalize(place.with_file_name(name)).is_ok_and(|other| other == real)
+                };
+                let is_alias = ["issues", "tickets"]
+                    .iter()
+                    .filter(|name| !place.with_file_name(name).is_symlink())
+                    .any(beside);
                 self.links.push(link.to_owned());
                 return !is_alias && self.followed.insert(real);
             }
@@ -165,14 +182,17 @@ pub fn record(folder: &Path, path: &str, listing: Listing, files: &mut Files) ->
             }
         }
     }
-    let order = |number: &Option<Number>| (number.is_none(), number.clone().map(|n| (n.series, n.value, n.suffix.len(), n.suffix)));
+    let order = |number: &Option<Number>| {
+        (number.is_none(), number.clone().map(|n| (n.series, n.value, n.suffix.len(), n.suffix)))
+    };
     tickets.sort_by_cached_key(|(number, ticket)| (order(number), ticket.source.clone()));
     record.tickets = tickets.into_iter().map(|(_, ticket)| ticket).collect();
     tell_apart(&mut record);
     if known.page.is_none() {
         for ticket in record.tickets.iter_mut().filter(|ticket| ticket.status == Status::Unstated) {
             let file = ticket.source.as_str();
-            ticket.status = Status::Unknown(format!("{file} has no status, and the map's index could not be read."));
+            ticket.status =
+                Status::Unknown(format!("{file} has no status, and the map's index could not be read."));
         }
     }
     record.spec = spec.and_then(|path| {
@@ -194,11 +214,18 @@ fn is_ticket(place: Place, page: Option<&Page>, number: Option<&Number>, taken: 
         _ if page.is_some_and(|page| page.labels.map && page.has_map_sections) => false,
         Place::Tickets => number.is_some() || typed || stated || page.is_none(),
         Place::BesideMap => number.is_some() || typed,
-        Place::Attachments => typed && stated && number.is_some_and(|number| !taken.contains(&number.to_string())),
+        Place::Attachments => {
+            typed && stated && number.is_some_and(|number| !taken.contains(&number.to_string()))
+        }
     }
 }
 
-fn ticket(candidate: &Candidate, known: &Known, number: Option<&Number>, findings: &mut Vec<Finding>) -> TicketRecord {
+fn ticket(
+    candidate: &Candidate,
+    known: &Known,
+    number: Option<&Number>,
+    findings: &mut Vec<Finding>,
+) -> TicketRecord {
     let Candidate { path, name, .. } = candidate;
     let id = TicketId(number.map_or_else(|| name.clone(), Number::to_string));
     let slug = number.and(Number::opening(name)).map(|(_, slug)| slug).filter(|slug| !words(slug).is_empty());
@@ -251,7 +278,8 @@ fn title(page: Option<&Page>, number: Option<&Number>, slug: &str) -> String {
     if let Some((repeated, rest)) = Number::opening(title.trim_start_matches('['))
         && number.is_some_and(|number| (number.value, &number.suffix) == (repeated.value, &repeated.suffix))
     {
-        title = after_joint(rest).or_else(|| rest.strip_prefix(' ').filter(|_| repeated.marked)).unwrap_or(title);
+        title =
+            after_joint(rest).or_else(|| rest.strip_prefix(' ').filter(|_| repeated.marked)).unwrap_or(title);
     }
     if title.is_empty() { whole } else { title }.to_owned()
 }
@@ -275,7 +303,8 @@ fn tell_apart(record: &mut MapRecord) {
         if names[&ticket.id] > 1 {
             ticket.id = TicketId(ticket.source.as_str().to_owned());
         }
-        let times = if numbers[&number] == 2 { "twice".to_owned() } else { format!("{} times", numbers[&number]) };
+        let times =
+            if numbers[&number] == 2 { "twice".to_owned() } else { format!("{} times", numbers[&number]) };
         let message = format!("The number {number} is used {times}, and whatever waits on it waits on each.");
         record.findings.push(Finding { ticket: Some(ticket.id.clone()), message });
     }

@@ -55,7 +55,8 @@ struct Search<'a> {
 }
 
 pub fn search(folder: &Path, known_dull: &HashSet<String>) -> Found {
-    let in_root = folder.iter().rev().take(2).filter_map(|name| name.to_str()).any(|name| places::ROOTS.has(name));
+    let in_root =
+        folder.iter().rev().take(2).filter_map(|name| name.to_str()).any(|name| places::ROOTS.has(name));
     let mut search = Search {
         folder,
         known_dull,
@@ -90,7 +91,9 @@ pub fn search(folder: &Path, known_dull: &HashSet<String>) -> Found {
 pub fn unreadable(folder: &Path, path: &str, cause: &io::Error) -> Error {
     let name = if path.is_empty() { folder.display().to_string() } else { path.to_owned() };
     match cause.kind() {
-        io::ErrorKind::NotFound if path.is_empty() => Error::failed(format!("The folder {name} does not exist.")),
+        io::ErrorKind::NotFound if path.is_empty() => {
+            Error::failed(format!("The folder {name} does not exist."))
+        }
         _ => Error::failed(format!("The folder {name} could not be read: {cause}.")),
     }
 }
@@ -153,7 +156,9 @@ impl Search<'_> {
         while let Some(link) = self.links.pop_front() {
             let place = self.folder.join(&link.path);
             match fs::canonicalize(&place) {
-                Ok(real) if real.is_dir() && !leads_back(&place, &real) && self.real.insert(real.join("*")) => {
+                Ok(real)
+                    if real.is_dir() && !leads_back(&place, &real) && self.real.insert(real.join("*")) =>
+                {
                     self.found.links.insert(link.path.clone());
                     return Some(link);
                 }
@@ -167,7 +172,9 @@ impl Search<'_> {
 
 /// Whether a link leads to a folder that it is itself in.
 pub fn leads_back(link: &Path, target: &Path) -> bool {
-    link.parent().and_then(|parent| fs::canonicalize(parent).ok()).is_some_and(|parent| parent.starts_with(target))
+    link.parent()
+        .and_then(|parent| fs::canonicalize(parent).ok())
+        .is_some_and(|parent| parent.starts_with(target))
 }
 
 /// A linked worktree holds copies of the maps. A submodule, which also has a `.git` file, holds its own.

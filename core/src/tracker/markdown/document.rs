@@ -34,10 +34,13 @@ impl Document {
         let mut outline = Outline::parse(text);
         let mut lines = fields::lines(text, &outline);
 
-        let titled = header.iter().chain(lines.iter().flat_map(|line| &line.fields)).any(|f| f.key == Key::Title);
+        let titled =
+            header.iter().chain(lines.iter().flat_map(|line| &line.fields)).any(|f| f.key == Key::Title);
         let title = title(text, &outline, titled).map(|at| outline.blocks.remove(at));
         let mut cuts: Vec<Range<usize>> = title.iter().map(|title| title.range.clone()).collect();
-        lines.retain(|line| !cuts.iter().any(|title| title.start < line.range.end && line.range.start < title.end));
+        lines.retain(|line| {
+            !cuts.iter().any(|title| title.start < line.range.end && line.range.start < title.end)
+        });
 
         let mut late = Vec::new();
         let body_start = outline.blocks.iter().find(|block| opens_body(text, block, &lines));
@@ -45,12 +48,20 @@ impl Document {
         for run in lines.chunk_by(|a, b| a.run == b.run) {
             if run[0].range.start < body_start && !is_prose(run, &header) {
                 header.extend(run.iter().flat_map(|line| line.fields.clone()));
-                cuts.extend(run.iter().filter(|line| is_only_header(text, line)).map(|line| line.range.clone()));
+                cuts.extend(
+                    run.iter().filter(|line| is_only_header(text, line)).map(|line| line.range.clone()),
+                );
             } else if is_late_header(run) {
                 late.extend(run.iter().flat_map(|line| line.fields.clone()));
             }
         }
-        Ok(Self { heading: title.as_ref().map(Block::line), header, late, body: without(text, cuts), outline })
+        Ok(Self {
+            heading: title.as_ref().map(Block::line),
+            header,
+            late,
+            body: without(text, cuts),
+            outline,
+        })
     }
 
     /// The values of a key, the header's first.
@@ -72,7 +83,8 @@ fn clean(text: &str) -> String {
         if line.is_ascii() {
             clean.push_str(line);
         } else {
-            let visible = line.chars().filter(|c| !matches!(c, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}'));
+            let visible =
+                line.chars().filter(|c| !matches!(c, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}'));
             clean.extend(visible.map(|c| if matches!(c, '\u{a0}' | '\u{202f}') { ' ' } else { c }));
         }
         clean.push('\n');
@@ -82,7 +94,9 @@ fn clean(text: &str) -> String {
 
 /// Front matter may follow blank lines. A rule that only looks like its start is left alone.
 fn split_front_matter(text: &str) -> Result<(&str, &str), &'static str> {
-    let Some((fence @ ("---" | "+++"), rest)) = text.trim_start().split_once('\n').map(|(a, b)| (a.trim(), b)) else {
+    let Some((fence @ ("---" | "+++"), rest)) =
+        text.trim_start().split_once('\n').map(|(a, b)| (a.trim(), b))
+    else {
         return Ok(("", text));
     };
     let mut end = 0;
@@ -113,7 +127,9 @@ fn front_fields(front: &str) -> Vec<Field> {
 
 /// A line of dashes under header lines makes them a heading, which nobody meant.
 fn is_heading(text: &str, block: &Block) -> bool {
-    block.level().is_some_and(|level| level == 1 || text[block.range.clone()].starts_with('#') || !block.text.contains(':'))
+    block.level().is_some_and(|level| {
+        level == 1 || text[block.range.clone()].starts_with('#') || !block.text.contains(':')
+    })
 }
 
 fn title(text: &str, outline: &Outline, has_title_field: bool) -> Option<usize> {
@@ -127,7 +143,9 @@ fn title(text: &str, outline: &Outline, has_title_field: bool) -> Option<usize> 
 fn opens_body(text: &str, block: &Block, lines: &[Line]) -> bool {
     let is_field = || {
         let line = lines.get(lines.partition_point(|line| line.range.end <= block.range.start));
-        line.is_some_and(|line| line.fields.iter().any(|field| !matches!(field.key, Key::Resolution | Key::Closed)))
+        line.is_some_and(|line| {
+            line.fields.iter().any(|field| !matches!(field.key, Key::Resolution | Key::Closed))
+        })
     };
     is_heading(text, block) && block.meaning() != Some(Heading::Header) && !is_field()
 }
@@ -147,7 +165,8 @@ fn is_late_header(run: &[Line]) -> bool {
         _ => false,
     };
     let has = |key| fields().any(|field| field.key == key);
-    let in_company = has(Key::Status) && [Key::Type, Key::Labels, Key::BlockedBy, Key::Assignee].into_iter().any(has);
+    let in_company =
+        has(Key::Status) && [Key::Type, Key::Labels, Key::BlockedBy, Key::Assignee].into_iter().any(has);
     run.iter().all(|line| line.keyed)
         && (in_company || (run.iter().all(|line| !line.listed) && fields().any(stands_alone)))
 }

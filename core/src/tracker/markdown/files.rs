@@ -58,7 +58,8 @@ impl Files {
         }
         let mut known = self.last.remove(path).unwrap_or_default();
         let was_sound = known.fault.is_none();
-        known.fault = self.update(&mut known, &folder.join(path)).err().map(|cause| format!("{path} {cause}."));
+        known.fault =
+            self.update(&mut known, &folder.join(path)).err().map(|cause| format!("{path} {cause}."));
         if known.fault.is_some() {
             known.stamp = None;
             self.broke |= was_sound;

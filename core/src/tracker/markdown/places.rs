@@ -28,7 +28,8 @@ pub const BUILT: Names = Names(&[
 pub const CACHE_MARKS: Names = Names(&["cachedir.tag", "pyvenv.cfg"]);
 
 /// Their numbered files go with tickets, and are not tickets.
-pub const ATTACHMENTS: Names = Names(&["research", "assets", "attachments", "notes", "prototypes", "evidence"]);
+pub const ATTACHMENTS: Names =
+    Names(&["research", "assets", "attachments", "notes", "prototypes", "evidence"]);
 
 pub const NOT_TICKETS: Names = Names(&["agents.md", "claude.md", "context.md", "template*", "_*", ".*"]);
 
@@ -53,5 +54,7 @@ pub fn join(folder: &str, name: &str) -> String {
 
 /// A relative path and the folders above it, down to the empty one.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| crate::model::reference::split_path(path).0))
+    std::iter::successors(Some(path), |path| {
+        (!path.is_empty()).then(|| crate::model::reference::split_path(path).0)
+    })
 }

@@ -34,7 +34,7 @@ impl Reader {
     /// Has the next read search this path, or with `None` the whole folder, afresh.
     pub fn suspect(&mut self, path: Option<&str>) {
         match path {
-            Some(path) => ancestors(path).for_each(|path| drop(self.dull.remove(path))),
+            Some(path) => ancestors(path).for_each(|path| _ = self.dull.remove(path)),
             None => self.dull.clear(),
         }
     }
@@ -83,7 +83,9 @@ fn introduce(records: &mut [MapRecord]) {
     }
     let mut owners = HashMap::new();
     for (owner, record) in records.iter().enumerate() {
-        owners.extend(record.tickets.iter().enumerate().map(|(at, ticket)| (ticket.source.as_str(), (owner, at))));
+        owners.extend(
+            record.tickets.iter().enumerate().map(|(at, ticket)| (ticket.source.as_str(), (owner, at))),
+        );
     }
     let mut derived = HashMap::new();
     let mut outsiders = vec![Vec::new(); records.len()];
@@ -91,7 +93,9 @@ fn introduce(records: &mut [MapRecord]) {
         let mut named = BTreeSet::new();
         for ticket in &record.tickets {
             for reference in &ticket.references {
-                let (Target::File(link), Source::File(from)) = (&reference.target, &ticket.source) else { continue };
+                let (Target::File(link), Source::File(from)) = (&reference.target, &ticket.source) else {
+                    continue;
+                };
                 let owner = [from, ""].into_iter().find_map(|from| owners.get(follow(from, link).as_str()));
                 named.extend(owner.copied().filter(|(owner, _)| *owner != here));
             }

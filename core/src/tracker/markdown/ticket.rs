@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::document::Document;
 use crate::model::{
-    Labels, Reference, Status, Target, TicketType, body,
-    findings::excerpt,
+    Labels, Reference, Status, Target, TicketType, body, excerpt,
     outline::{Block, Outline, one_line},
     reference::{Number, strip_word, without_parentheses},
     vocabulary::{Heading, Key, PLATFORMS, STATUSES, Standing, TYPES, is_nothing, is_placeholder, words},
@@ -43,13 +42,15 @@ impl Page {
         let status = status(&document, stated.as_deref(), standing, &labels);
 
         let mut references = body::blockers_of(document.value(Key::BlockedBy), &document.outline);
-        if let Some(stated) = stated.filter(|_| standing == Some(Standing::Waiting) && references.is_empty()) {
+        if let Some(stated) = stated.filter(|_| standing == Some(Standing::Waiting) && references.is_empty())
+        {
             references = unexplained_wait(&stated);
         }
         let mut read = Labels::read(&labels);
         read.kind = kind(&document, in_section(Heading::Type), &labels, read.kind);
         let platforms = document.header.iter().filter(|field| field.key == Key::Platform).take(1);
-        let platforms = platforms.flat_map(|field| items(&field.value)).map(|name| PLATFORMS.exactly(&words(&name)));
+        let platforms =
+            platforms.flat_map(|field| items(&field.value)).map(|name| PLATFORMS.exactly(&words(&name)));
         // `Platform: iOS, macOS` is about the product, and binds no machine.
         read.platforms.extend(platforms.collect::<Option<Vec<_>>>().unwrap_or_default());
         read.spec |= document.value(Key::Type).is_some_and(|kind| Labels::read([kind]).spec);
@@ -63,10 +64,14 @@ impl Page {
                 && document.header.iter().any(|field| field.key == Key::Status),
             status,
             labels: read,
-            assignees: document.values(Key::Assignee).map(assignees).find(|names| !names.is_empty()).unwrap_or_default(),
+            assignees: document
+                .values(Key::Assignee)
+                .map(assignees)
+                .find(|names| !names.is_empty())
+                .unwrap_or_default(),
             references,
             has_map_sections: has(Heading::Destination) && has(Heading::Decisions),
-            body: document.body.into(),
+            body: document.body.as_str().into(),
         })
     }
 
@@ -99,7 +104,8 @@ fn unquoted(value: &str) -> String {
 fn items(value: &str) -> Vec<String> {
     let value = without_parentheses(value).replace(": ", ":");
     let separators = [',', '，', '、', ';', '|', '·', '\n', '[', ']', '"', '\'', '`', '*'];
-    let parts = value.split(separators).flat_map(|part| part.split(if part.contains(':') { ' ' } else { ',' }));
+    let parts =
+        value.split(separators).flat_map(|part| part.split(if part.contains(':') { ' ' } else { ',' }));
     parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
 }
 
@@ -122,13 +128,20 @@ fn standing(value: &str) -> Option<Standing> {
             (Standing::Open, Some(Standing::Claimed)) if !value.contains(['|', '/']) => second,
             (Standing::Open, Some(Standing::Waiting)) => second,
             // `open | claimed | resolved` is a template that nobody filled in.
-            (Standing::Open, Some(Standing::Claimed | Standing::Finished)) if value.contains(['|', '/']) => None,
+            (Standing::Open, Some(Standing::Claimed | Standing::Finished)) if value.contains(['|', '/']) => {
+                None
+            }
             _ => Some(first),
         }
     })
 }
 
-fn status(document: &Document, stated: Option<&str>, standing: Option<Standing>, labels: &[String]) -> Status {
+fn status(
+    document: &Document,
+    stated: Option<&str>,
+    standing: Option<Standing>,
+    labels: &[String],
+) -> Status {
     let resolution = document.value(Key::Resolution).map(plain);
     let labelled = |wanted| {
         let meaning = |label: &String| STATUSES.exactly(&words(label.rsplit(':').next().unwrap_or(label)));
@@ -147,11 +160,13 @@ fn status(document: &Document, stated: Option<&str>, standing: Option<Standing>,
         (Some(Standing::Open | Standing::Waiting), _) => Status::Open,
         (None, Some(stated)) => Status::Unknown(format!(
             "has the status “{}”, which is not one of open, claimed, resolved or out-of-scope",
-            excerpt(stated)
+            excerpt(stated, 60)
         )),
         _ if has(Heading::Answer) => Status::Closed,
         _ if has(Heading::RuledOut) => Status::OutOfScope,
-        _ if closed_on || resolution.as_deref().is_some_and(filled) || labelled(Standing::Finished) => Status::Closed,
+        _ if closed_on || resolution.as_deref().is_some_and(filled) || labelled(Standing::Finished) => {
+            Status::Closed
+        }
         _ if labelled(Standing::Claimed) => Status::Claimed,
         _ => Status::Unstated,
     }
@@ -177,7 +192,8 @@ fn kind(
     labelled: Option<TicketType>,
 ) -> Option<TicketType> {
     let values: Vec<String> = document.values(Key::Type).map(plain).chain(in_section).collect();
-    let mut stated = values.iter().map(|value| kinds(&without_parentheses(value))).find(|kinds| !kinds.is_empty());
+    let mut stated =
+        values.iter().map(|value| kinds(&without_parentheses(value))).find(|kinds| !kinds.is_empty());
     let weaker = || {
         // `HITL (grilling)`, and labels with no prefix.
         let bare = labels.iter().filter_map(|label| TYPES.exactly(&words(label.rsplit(':').next()?)));
@@ -196,7 +212,8 @@ fn kinds(value: &str) -> Vec<TicketType> {
     let named = |part: &str| {
         let words = words(part);
         let mut rest = words.as_str();
-        while let Some(after) = ["wayfinder ", "hitl ", "afk "].iter().find_map(|word| strip_word(rest, word)) {
+        while let Some(after) = ["wayfinder ", "hitl ", "afk "].iter().find_map(|word| strip_word(rest, word))
+        {
             rest = after;
         }
         TYPES.opening(rest).map(|(kind, _)| kind)
@@ -211,7 +228,11 @@ fn kinds(value: &str) -> Vec<TicketType> {
 
 fn assignees(value: &str) -> Vec<String> {
     let value = plain(&value.replace('\n', ", "));
-    if is_nothing(&value) || is_placeholder(&value) || value.starts_with(['—', '–']) || value.starts_with("- ") {
+    if is_nothing(&value)
+        || is_placeholder(&value)
+        || value.starts_with(['—', '–'])
+        || value.starts_with("- ")
+    {
         return Vec::new();
     }
     let bare = without_parentheses(&value);

@@ -8,7 +8,8 @@ use std::{
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use notify::{
-    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind,
+    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    event::ModifyKind,
 };
 
 use super::{Reading, places, reader::Reader};
@@ -44,9 +45,13 @@ impl Watcher {
         let events = messages.clone();
         std::thread::spawn(move || {
             let forward = move |event| drop(events.send(Message::Changed(event)));
-            let system = RecommendedWatcher::new(forward, Config::default().with_event_kinds(EventKindMask::CORE));
-            let system = system.inspect_err(|cause| tracing::warn!(%cause, "polling, as files cannot be watched")).ok();
-            Worker { reader: Reader::new(folder), inbox, system, watching: BTreeSet::new(), asked: true }.run(&deliver);
+            let system =
+                RecommendedWatcher::new(forward, Config::default().with_event_kinds(EventKindMask::CORE));
+            let system = system
+                .inspect_err(|cause| tracing::warn!(%cause, "polling, as files cannot be watched"))
+                .ok();
+            Worker { reader: Reader::new(folder), inbox, system, watching: BTreeSet::new(), asked: true }
+                .run(&deliver);
         });
         Self { messages }
     }
@@ -148,7 +153,10 @@ impl Worker {
         let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
         let path = parts.join("/");
         let (parent, name) = split_path(&path);
-        let came_or_went = !matches!(kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_) | ModifyKind::Any));
+        let came_or_went = !matches!(
+            kind,
+            EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_) | ModifyKind::Any)
+        );
         let in_root = parts.iter().any(|part| places::ROOTS.has(part));
         let nearby = self.reader.watched.contains(parent) || in_root;
         let matters = if self.reader.watched.contains(&path) {
