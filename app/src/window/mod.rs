@@ -1,4 +1,5 @@
 //! The window.
 
+pub mod terminal;
 pub mod theme;
 pub mod widgets;

@@ -76,6 +76,11 @@ impl Terminal {
         self.shared().awaited.store(wanted, SeqCst);
     }
 
+    /// Tells it from every other terminal that exists.
+    pub fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub fn process_id(&self) -> Option<u32> {
         self.shared().process.as_deref().map(Process::id)
     }

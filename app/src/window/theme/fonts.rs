@@ -45,12 +45,19 @@ macro_rules! font {
 }
 
 /// Tried, in order, for what a family's own font lacks.
-const FALLBACKS: &[(&str, &[u8])] = &[font!("JetBrainsMono-Regular.ttf"), font!("Inter-Regular.otf")];
+const FALLBACKS: &[(&str, &[u8])] = &[
+    font!("JetBrainsMono-Regular.ttf"),
+    font!("DejaVuSansMono-Subset.ttf"),
+    font!("Inter-Regular.otf"),
+    font!("NotoSansSymbols2-Subset.ttf"),
+    font!("NotoSansSymbols-Subset.ttf"),
+    font!("NotoSansMath-Subset.ttf"),
+];
 
 pub fn definitions() -> FontDefinitions {
     let named = |name: &str| FontFamily::Name(name.into());
     let families = [
-        (FontFamily::Proportional, FALLBACKS[1]),
+        (FontFamily::Proportional, FALLBACKS[2]),
         (named("medium"), font!("Inter-Medium.otf")),
         (named("semibold"), font!("Inter-SemiBold.otf")),
         (named("italic"), font!("Inter-Italic.otf")),
