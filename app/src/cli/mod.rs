@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand.
 
+mod mcp;
 mod output;
 mod route;
 
@@ -30,6 +31,8 @@ struct Arguments {
 enum Command {
     /// Read every Markdown map and every open GitHub map of a folder
     Route(route::Arguments),
+    /// Serve the tools for agents over the Model Context Protocol, on standard input and output
+    Mcp(mcp::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -44,6 +47,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     match arguments.command {
         Some(Command::Route(arguments)) => route::run(arguments, output),
+        Some(Command::Mcp(arguments)) => mcp::run(arguments),
         None => Err(Error::usage("Give a subcommand.")),
     }
 }

@@ -1,6 +1,7 @@
 //! Pure: adapters and prompts become a [`LaunchPlan`]. Nothing here spawns or reads anything.
 
 mod adapter;
+pub mod mcp;
 mod plan;
 pub mod prompt;
 

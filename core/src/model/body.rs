@@ -41,8 +41,12 @@ pub fn task_list(body: &str) -> Vec<Reference> {
 
 /// The Markdown under a ticket's Answer or Resolution heading.
 pub fn answer(body: &str) -> Option<&str> {
-    let outline = Outline::parse(body);
-    let section = outline.sections(Heading::Answer).into_iter().find(|section| says_something(section))?;
+    section(body, &Outline::parse(body), Heading::Answer)
+}
+
+/// The Markdown under the first heading with this meaning that has anything under it.
+pub(crate) fn section<'a>(body: &'a str, outline: &Outline, heading: Heading) -> Option<&'a str> {
+    let section = outline.sections(heading).into_iter().find(|section| says_something(section))?;
     let end = section.iter().map(|block| block.range.end).max()?;
     Some(body[section.first()?.range.start..end].trim())
 }

@@ -1,19 +1,23 @@
 //! One SQLite file. Each area keeps its queries in a file here and its tables under `schema/`.
 
 mod folders;
+mod open;
 mod reads;
 mod settings;
+mod tools_control;
+mod tools_evidence;
+mod trouble;
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use rusqlite_migration::{M, Migrations};
 
-use crate::{Context, Home, Result};
+use crate::{Error, Home, Result};
 
 pub use folders::KnownFolder;
 pub use reads::CachedRead;
+pub use trouble::Trouble;
 
 /// Version 1. Once a version is released it is never edited: a change is a new migration.
 const FIRST: &str = concat!(
@@ -23,24 +27,50 @@ const FIRST: &str = concat!(
     include_str!("schema/tools.sql"),
 );
 
+const VERSIONS: &[&str] = &[FIRST];
+
 /// A cheap handle on one connection. Calls wait on the disk, so none is made from the UI thread.
 #[derive(Clone, Debug)]
-pub struct Store(Arc<Mutex<Connection>>);
+pub struct Store(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    home: Home,
+    link: Mutex<open::Link>,
+    /// Apart from `link`, so that the UI thread can look while a query runs.
+    troubles: Mutex<trouble::Troubles>,
+}
 
 impl Store {
+    /// Refuses a store from a newer build. One that is damaged or cannot be written does not fail
+    /// here: see [`Self::trouble`].
     pub fn open(home: &Home) -> Result<Self> {
-        let path = home.path().join("store.sqlite");
-        let doing = || format!("Could not open {}", path.display());
-        let mut connection = Connection::open(&path).context(doing)?;
-        connection
-            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
-            .context(doing)?;
-        Migrations::new(vec![M::up(FIRST)]).to_latest(&mut connection).context(doing)?;
-        Ok(Self(Arc::new(Mutex::new(connection))))
+        let (link, troubles) = open::open(home)?;
+        Ok(Self(Arc::new(Shared { home: home.clone(), link: link.into(), troubles: troubles.into() })))
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.0.home
     }
 
     /// Runs queries. `doing` starts the message of a failure: "Could not save the run".
     fn with<T>(&self, doing: &str, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        work(&mut self.0.lock()).context(|| doing)
+        let mut link = self.0.link.lock();
+        if link.mend(self.home()) {
+            self.0.troubles.lock().fault = None;
+        }
+        let changes = link.connection.total_changes();
+        match work(&mut link.connection) {
+            Ok(value) => {
+                if link.connection.total_changes() != changes {
+                    self.0.troubles.lock().saved();
+                }
+                Ok(value)
+            }
+            Err(cause) => Err(match link.fault.or_else(|| trouble::Fault::of(&cause)) {
+                Some(fault) => self.suffer(fault, doing),
+                None => Error::failed(format!("{doing}: {}.", cause.to_string().trim_end_matches('.'))),
+            }),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! One read with no cache, no watching and no second try, for the command line and for tools.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use super::{
     Binding, Snapshot,
@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Error, Result,
     env::Harvests,
-    model::{MapId, Tracker},
+    model::{Comment, MapId, Source, Tracker},
     store::{CachedRead, Store},
 };
 
@@ -64,4 +64,24 @@ pub fn read_once(
         (snapshot.budget, snapshot.login) = (github.budget(), github.login());
     }
     Ok(snapshot)
+}
+
+/// The comments of some issues. After a failure the rest are left out too, to spare GitHub.
+pub fn read_comments<'a>(
+    folder: &Path,
+    store: &Store,
+    harvests: &Harvests,
+    issues: impl Iterator<Item = &'a Source>,
+) -> BTreeMap<Source, Vec<Comment>> {
+    let mut github = None;
+    let read = |source: &Source| {
+        let Source::Issue { repository, number, .. } = source else { return None };
+        let github = github.get_or_insert_with(|| {
+            let mut github = GitHub::new(folder, store, harvests, Link::default());
+            github.bind();
+            github
+        });
+        Some((source.clone(), github.comments(repository, *number).ok()?))
+    };
+    issues.map_while(read).collect()
 }
