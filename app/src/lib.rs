@@ -1,4 +1,6 @@
 //! The window and the command line. A library, so that the tests can drive the panels.
 
 pub mod cli;
+pub mod crash;
+mod logging;
 pub mod window;

@@ -1,6 +1,7 @@
 //! Everything that perseverance does, apart from drawing it. See `docs/architecture.md`.
 
 pub mod agent;
+pub mod diagnostics;
 pub mod env;
 mod error;
 pub mod git;

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod mcp;
+mod doctor;
 mod output;
 mod route;
 
@@ -33,6 +34,8 @@ enum Command {
     Route(route::Arguments),
     /// Serve the tools for agents over the Model Context Protocol, on standard input and output
     Mcp(mcp::Arguments),
+    /// Show what the shell, the agents and GitHub look like from a folder
+    Doctor(doctor::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -48,6 +51,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     match arguments.command {
         Some(Command::Route(arguments)) => route::run(arguments, output),
         Some(Command::Mcp(arguments)) => mcp::run(arguments),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments, output),
         None => Err(Error::usage("Give a subcommand.")),
     }
 }

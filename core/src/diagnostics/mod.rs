@@ -100,7 +100,13 @@ impl Section {
 
 impl Row {
     pub fn new(label: impl Into<String>, value: impl fmt::Display) -> Self {
-        Self { label: label.into(), value: value.to_string(), health: Health::Fact, hint: None, verbatim: false }
+        Self {
+            label: label.into(),
+            value: value.to_string(),
+            health: Health::Fact,
+            hint: None,
+            verbatim: false,
+        }
     }
 
     pub fn problem(label: impl Into<String>, error: Error) -> Self {
@@ -148,5 +154,5 @@ impl fmt::Display for Report {
 
 /// A time of day where the person is.
 fn clock(time: jiff::Timestamp) -> impl fmt::Display {
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%H:%M:%S").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S").to_string()
 }

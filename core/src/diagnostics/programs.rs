@@ -19,13 +19,16 @@ struct Place<'a> {
 
 pub(super) fn sections(environment: &Environment, setup: &AgentSetup, cwd: &Path) -> [Section; 2] {
     let place = Place { environment, cwd };
-    let mut tools = vec![("git", "Worktrees, loops and maps on GitHub need it."), ("gh", "Maps on GitHub need it.")];
+    let mut tools =
+        vec![("git", "Worktrees, loops and maps on GitHub need it."), ("gh", "Maps on GitHub need it.")];
     if environment.platform() == Platform::Windows && environment.find("pi", cwd).is_some() {
         tools.push(("bash", "Pi needs it. Git for Windows has one."));
     }
     thread::scope(|scope| {
-        let tools: Vec<_> = tools.iter().map(|&(name, why)| scope.spawn(move || place.tool(name, why))).collect();
-        let agents: Vec<_> = setup.agents().map(|agent| scope.spawn(move || place.agent(setup, &agent))).collect();
+        let tools: Vec<_> =
+            tools.iter().map(|&(name, why)| scope.spawn(move || place.tool(name, why))).collect();
+        let agents: Vec<_> =
+            setup.agents().map(|agent| scope.spawn(move || place.agent(setup, &agent))).collect();
         let [tools, mut agents]: [Vec<Row>; 2] =
             [tools, agents].map(|asked| asked.into_iter().filter_map(|row| row.join().ok()).collect());
         if agents.iter().all(|row| row.health == Health::Fact) {
@@ -60,7 +63,10 @@ impl Place<'_> {
         }
         let row = Row::new(label, "Not found.");
         let Some(file) = Environment::inherited().find(name, self.cwd) else { return Some(row) };
-        Some(row.hint(format!("{} is on the PATH that this app inherited, but not on your shell's.", file.display())))
+        Some(row.hint(format!(
+            "{} is on the PATH that this app inherited, but not on your shell's.",
+            file.display()
+        )))
     }
 
     fn describe(self, label: &str, command: Vec<String>, has_version: bool) -> Row {

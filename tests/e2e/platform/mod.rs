@@ -1,5 +1,9 @@
 //! The harvest, launching, process trees and `doctor`.
 
+#[cfg(target_os = "linux")]
+mod crash;
+#[cfg(unix)]
+mod doctor;
 #[cfg(unix)]
 mod harvest;
 mod launch;
