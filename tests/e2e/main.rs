@@ -5,3 +5,4 @@ mod platform;
 #[cfg(unix)]
 mod real;
 mod support;
+mod terminal;

@@ -13,6 +13,8 @@ mod scrollback;
 mod size;
 mod status;
 mod tap;
+#[cfg(test)]
+mod tests;
 pub mod tree;
 
 pub use emulator::{Cursor, Emulator, Found, Frame, Link, Row, Span, Step, Unit};

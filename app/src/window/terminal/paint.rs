@@ -140,7 +140,11 @@ impl Canvas {
                 push(&mut ground, &[Quad::solid(rect)], left, behind);
             }
             if !run[0].flags.intersects(Flags::HIDDEN | Flags::WIDE_CHAR_SPACER) {
+                let words = if behind == paper { legible(text, paper, palette) } else { text };
                 for (index, cell) in run.iter().enumerate().filter(|(_, cell)| printed(cell)) {
+                    // Lines and blocks make pictures, whose colours must match the cells beside them.
+                    let text =
+                        if matches!(cell.c, '─'..='▟' | '\u{e000}'..='\u{f8ff}') { text } else { words };
                     push(&mut ink, self.glyphs.of(ctx, cell), (column + index) as f32 * metrics.cell.x, text);
                 }
             }
@@ -225,6 +229,13 @@ fn colours(cell: &Cell, palette: &Palette) -> (Color32, Color32) {
         text = text.lerp_to_gamma(behind, 0.38);
     }
     if cell.flags.contains(Flags::INVERSE) { (behind, text) } else { (text, behind) }
+}
+
+/// Rescues text that was coloured for the other kind of background, such as white in the light theme.
+fn legible(text: Color32, paper: Color32, palette: &Palette) -> Color32 {
+    const ENOUGH: f32 = 0.25;
+    let short = ENOUGH - (text.intensity() - paper.intensity()).abs();
+    if short > 0.0 { text.lerp_to_gamma(named(palette, NamedColor::Foreground), 3.0 * short) } else { text }
 }
 
 pub fn named(palette: &Palette, name: NamedColor) -> Color32 {

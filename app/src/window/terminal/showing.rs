@@ -6,20 +6,27 @@ use perseverance_core::terminal::{Emulator, Terminal};
 use super::paint::Canvas;
 
 #[derive(Default)]
-struct Showing {
-    last_pass: Vec<(Terminal, Canvas)>,
-    this_pass: Vec<(Terminal, Canvas)>,
+struct Showing(Vec<Entry>);
+
+struct Entry {
+    terminal: Terminal,
+    canvas: Canvas,
+    in_this_pass: bool,
 }
 
 /// Absent for a terminal that has just come into view.
 pub fn take_canvas(ctx: &Context, terminal: &Terminal) -> Option<Canvas> {
     let showing = ctx.plugin_or_default::<Showing>();
-    let shown = &mut showing.lock().last_pass;
-    Some(shown.swap_remove(shown.iter().position(|(shown, _)| shown == terminal)?).1)
+    let entries = &mut showing.lock().0;
+    Some(entries.swap_remove(entries.iter().position(|entry| entry.terminal == *terminal)?).canvas)
 }
 
 pub fn keep_canvas(ctx: &Context, terminal: &Terminal, canvas: Canvas) {
-    ctx.plugin_or_default::<Showing>().lock().this_pass.push((terminal.clone(), canvas));
+    ctx.plugin_or_default::<Showing>().lock().0.push(Entry {
+        terminal: terminal.clone(),
+        canvas,
+        in_this_pass: true,
+    });
 }
 
 impl Plugin for Showing {
@@ -28,10 +35,10 @@ impl Plugin for Showing {
     }
 
     fn on_end_pass(&mut self, _: &mut Ui) {
-        for (terminal, _) in self.last_pass.drain(..) {
+        for Entry { terminal, .. } in self.0.extract_if(.., |entry| !std::mem::take(&mut entry.in_this_pass))
+        {
             terminal.wake_on_output(false);
             terminal.with(Emulator::hide);
         }
-        std::mem::swap(&mut self.last_pass, &mut self.this_pass);
     }
 }

@@ -110,6 +110,7 @@ impl Emulator {
         if self.frames.hold.is_none() {
             // One update may follow another with no gap in which a view could see the first.
             if self.frames.last.is_some() && !mem::replace(&mut self.frames.taken_in_piece, true) {
+                self.keep_view(0, 0);
                 self.take_frame();
             }
             self.frames.hold = Some(Instant::now() + LONGEST_HOLD);

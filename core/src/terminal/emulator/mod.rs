@@ -15,7 +15,7 @@ use std::{
 use alacritty_terminal::{
     Term,
     event::{Event, EventListener},
-    grid::Dimensions,
+    grid::{Dimensions, Scroll},
     index::{Column, Line, Point},
     term::{Config, TermMode},
     vte::ansi::{Processor, Timeout},
@@ -85,7 +85,9 @@ impl Emulator {
         let mut tap = mem::take(&mut self.tap);
         for piece in bytes.chunks(PIECE) {
             self.frames.begin_piece(piece.len());
+            let (offset, history) = (self.term.grid().display_offset(), self.term.history_size());
             tap.feed(piece, |token| self.apply(token));
+            self.keep_view(offset, history);
             self.pack();
         }
         self.tap = tap;
@@ -139,6 +141,20 @@ impl Emulator {
     pub(super) fn exit(&mut self, code: Option<i32>) {
         self.feed(b"\x18\x1b[?1000;1002;1003;1004;1007;2026;25l");
         self.reports.exit(code);
+    }
+
+    /// The grid moves a view that is scrolled back for every scroll, even one inside a region that
+    /// adds no history, and so can take it past the oldest line. This puts it where it was.
+    fn keep_view(&mut self, offset_before: usize, history_before: usize) {
+        let (offset, history) = (self.term.grid().display_offset(), self.term.history_size());
+        if offset > 0 && history < SCROLLBACK_LINES {
+            let wanted = if offset_before > 0 {
+                (offset_before + history).saturating_sub(history_before)
+            } else {
+                offset
+            };
+            self.term.grid_mut().scroll_display(Scroll::Delta(wanted as i32 - offset as i32));
+        }
     }
 
     fn palette(&self) -> Palette {
