@@ -1,7 +1,7 @@
 //! The command line: one file per subcommand.
 
-mod mcp;
 mod doctor;
+mod mcp;
 mod output;
 mod route;
 

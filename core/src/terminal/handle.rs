@@ -11,6 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{
     Emulator, Size, Status,
     process::{Origin, Process},
+    recording,
 };
 use crate::{Result, Wake, env::Prepared};
 
@@ -39,10 +40,10 @@ impl Terminal {
         Ok(Self(Arc::new(Owner(shared))))
     }
 
-    /// Recorded output, with no process. What is typed at it stays in its [`Emulator`].
+    /// Recorded output, with no process. A recording brings its own sizes. What is typed at it stays in its [`Emulator`].
     pub fn replay(bytes: impl AsRef<[u8]>, size: Size) -> Self {
         let mut emulator = Emulator::new(size);
-        emulator.feed(bytes.as_ref());
+        recording::play(bytes.as_ref(), &mut emulator);
         emulator.take_input();
         Self(Arc::new(Owner(Shared::new(emulator, Wake::nobody(), None))))
     }

@@ -9,6 +9,7 @@ mod paste;
 mod print;
 mod process;
 mod pty;
+mod recording;
 mod scrollback;
 mod size;
 mod status;

@@ -18,6 +18,7 @@ use super::{
     emulator::PIECE,
     handle::Shared,
     pty::{self, Child, Control, Pty},
+    recording::Recording,
     tree::Tree,
 };
 use crate::{Context, Result, env::Prepared};
@@ -36,6 +37,7 @@ pub(super) enum Origin {
 pub(super) struct Process {
     id: u32,
     tree: Tree,
+    recording: Recording,
     ending: AtomicBool,
     /// Taken when the program has exited.
     line: Mutex<Option<Line>>,
@@ -68,6 +70,7 @@ impl Process {
         let (sender, queue) = crossbeam_channel::unbounded();
         let process = Arc::new(Self {
             id: child.id(),
+            recording: Recording::start(child.id(), size),
             tree,
             ending: AtomicBool::new(false),
             line: Mutex::new(Some(Line { input: sender, control })),
@@ -76,16 +79,11 @@ impl Process {
         });
         let shared = share(process.clone());
         let (reading, read_all) = crossbeam_channel::bounded::<()>(0);
-        let (for_reader, for_waiter, writer, waiter) =
-            (shared.clone(), shared.clone(), process.clone(), process.clone());
-        named("terminal exit", move || waiter.see_out(child, &read_all, &for_waiter))
+        let [(waiter, to_waiter), (reader, to_reader)] = [(); 2].map(|()| (process.clone(), shared.clone()));
+        let writer = process.clone();
+        named("terminal exit", move || waiter.see_out(child, &read_all, &to_waiter))
             .and_then(|()| named("terminal input", move || writer.write(input, &queue)))
-            .and_then(|()| {
-                named("terminal output", move || {
-                    read(output, &for_reader);
-                    drop(reading);
-                })
-            })
+            .and_then(|()| named("terminal output", move || reader.read(output, &to_reader, reading)))
             .inspect_err(|_| process.end())
             .context(doing)?;
         Ok(shared)
@@ -109,6 +107,7 @@ impl Process {
     }
 
     pub(super) fn resize(&self, size: Size, cell: [u16; 2]) {
+        self.recording.resize(size);
         if let Some(Err(error)) = self.line.lock().as_ref().map(|line| line.control.resize(size, cell)) {
             tracing::warn!("could not resize a terminal: {error}");
         }
@@ -123,6 +122,22 @@ impl Process {
 
     pub(super) fn wait(&self) {
         self.gone.1.wait_while(&mut self.gone.0.lock(), |gone| !*gone);
+    }
+
+    /// Dropping `_reading` tells [`Self::see_out`] that everything has been read.
+    fn read(&self, mut output: Box<dyn Read + Send>, shared: &Shared, _reading: Sender<()>) {
+        let mut buffer = vec![0; PIECE];
+        loop {
+            match output.read(&mut buffer) {
+                Ok(count @ 1..) => shared.output(|emulator| {
+                    emulator.feed(&buffer[..count]);
+                    self.recording.output(&buffer[..count]);
+                }),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                // Linux gives an error where others give the end.
+                _ => return,
+            }
+        }
     }
 
     fn write(&self, mut input: Box<dyn Write + Send>, queue: &Receiver<(Vec<u8>, Origin)>) {
@@ -149,18 +164,6 @@ impl Process {
         self.tree.end();
         *self.gone.0.lock() = true;
         self.gone.1.notify_all();
-    }
-}
-
-fn read(mut output: Box<dyn Read + Send>, shared: &Shared) {
-    let mut buffer = vec![0; PIECE];
-    loop {
-        match output.read(&mut buffer) {
-            Ok(count @ 1..) => shared.output(|emulator| emulator.feed(&buffer[..count])),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            // Linux gives an error where others give the end.
-            _ => return,
-        }
     }
 }
 
