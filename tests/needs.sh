@@ -29,3 +29,14 @@ need_conda() {
   fi
   echo "$folder"
 }
+
+# GitHub's own GraphQL schema, which the stand-in for GitHub holds every query to.
+need_github_schema() {
+  local version=16.0.0
+  local folder="$cache/github-schema-$version"
+  [ ! -f "$folder/schema.graphql" ] || return 0
+  command -v npm >/dev/null || need_packages npm
+  mkdir -p "$folder"
+  (cd "$folder" && tar -xzOf "$(npm pack --silent "@octokit/graphql-schema@$version")" package/schema.graphql >partial)
+  mv "$folder/partial" "$folder/schema.graphql"
+}

@@ -1,6 +1,8 @@
 //! Tests of the built program and its panels, linked as one binary.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod github;
 mod platform;
 #[cfg(unix)]
 mod real;

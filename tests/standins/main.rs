@@ -2,6 +2,7 @@
 //! or else its first argument.
 #![allow(clippy::unwrap_used)]
 
+mod gh;
 mod platform;
 
 use std::{path::Path, process::ExitCode};
@@ -14,6 +15,7 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = arguments.collect();
     match part.as_str() {
         "arguments" | "holder" | "owner" => platform::play(&part, &arguments),
+        "gh" => gh::main(&arguments),
         _ => panic!("there is no stand-in called {part:?} (given {arguments:?})"),
     }
 }

@@ -1,4 +1,6 @@
 #[cfg(unix)]
+pub mod github;
+#[cfg(unix)]
 mod model;
 #[cfg(unix)]
 pub mod real;

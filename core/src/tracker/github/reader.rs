@@ -169,12 +169,17 @@ impl Reader {
         let mut hit = ask.clone();
         match ask {
             // With a hole in the list, a map would seem to have been deleted.
-            Ask::List { .. } => match (refused, self.found(reply, index)?, &mut gathered.list) {
-                (Some(setback), ..) => return Err(setback.clone()),
-                (None, None, _) => return Err(self.repository_gone()),
-                (None, Some(page), Some(list)) => list.append(page),
-                (None, page, list) => *list = page,
-            },
+            Ask::List { .. } => {
+                match (refused, self.found::<Page<Listed>>(reply, index)?, &mut gathered.list) {
+                    (Some(setback), ..) => return Err(setback.clone()),
+                    (None, None, _) => return Err(self.repository_gone()),
+                    (None, Some(page), _) if page.withheld() > 0 => {
+                        return Err(unreachable("GitHub's list of maps came with holes in it.".into()).into());
+                    }
+                    (None, Some(page), Some(list)) => list.append(page),
+                    (None, page, list) => *list = page,
+                }
+            }
             Ask::Map { number, .. } => {
                 let found: Option<MapIssue> = self.found(reply, index)?;
                 (hit, fault) = (whole_map(*number), if found.is_some() { fault } else { refused });
