@@ -4,11 +4,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod measure;
+mod tools;
 
 type Area = (&'static str, fn());
 
 const AREAS: &[Area] = &[
     // One line each, in the order of docs/performance.md.
+    ("tools", tools::run),
 ];
 
 fn main() {

@@ -6,5 +6,9 @@ mod github;
 mod platform;
 #[cfg(unix)]
 mod real;
+#[cfg(unix)]
+mod store;
 mod support;
 mod terminal;
+#[cfg(unix)]
+mod tools;

@@ -3,7 +3,6 @@ use std::{path::PathBuf, process::ExitCode};
 use perseverance_core::{
     Home, Result,
     env::Environment,
-    store::Store,
     tools::{self, Access, Grant},
 };
 
@@ -27,6 +26,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             (Home::locate()?, Grant::by_hand(&arguments.folder.unwrap_or_else(|| ".".into()), access)?)
         }
     };
-    tools::serve(Store::open(&home)?, grant, Environment::inherited())?;
+    tools::serve(super::open_store(&home)?, grant, Environment::inherited())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ mod route;
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand, error::ErrorKind};
-use perseverance_core::{Error, Result};
+use perseverance_core::{Error, Home, Result, store::Store};
 
 use output::Output;
 
@@ -54,6 +54,15 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, output),
         None => Err(Error::usage("Give a subcommand.")),
     }
+}
+
+/// A command goes on with a store that is in trouble, and says so on standard error.
+fn open_store(home: &Home) -> Result<Store> {
+    let store = Store::open(home)?;
+    if let Some(trouble) = store.trouble() {
+        output::warn(&trouble);
+    }
+    Ok(store)
 }
 
 fn refuse(error: &clap::Error) -> ExitCode {

@@ -32,10 +32,14 @@ impl Output {
     pub fn fail(self, error: &Error) -> ExitCode {
         match self {
             Self::Json => self.print(&serde_json::json!({ "error": error }), String::new),
-            Self::Text => drop(writeln!(io::stderr(), "{}", inert(&error.to_string()))),
+            Self::Text => warn(error),
         }
         ExitCode::from(error.kind.exit_code())
     }
+}
+
+pub fn warn(message: &impl ToString) {
+    let _ = writeln!(io::stderr(), "{}", inert(&message.to_string()));
 }
 
 /// Other people's text must not steer the terminal that it is printed to.

@@ -11,7 +11,6 @@ use perseverance_core::{
         Blocker, Finding, Map, MapId, Source, State, Ticket, TicketId,
         route::{Row, SectionKind, sections},
     },
-    store::Store,
     tracker::{Snapshot, read_once},
 };
 use serde_json::{Value, json};
@@ -36,7 +35,7 @@ pub fn run(Arguments { folder, map }: Arguments, output: Output) -> Result<ExitC
         MapId(id.trim().replace('\\', "/").trim_start_matches("./").trim_start_matches('#').into())
     });
     let folder = dunce::canonicalize(&folder).unwrap_or(folder);
-    let store = Store::open(&Home::locate()?)?;
+    let store = super::open_store(&Home::locate()?)?;
     let snapshot = read_once(&folder, &store, &Harvests::new(Wake::nobody()), only.as_ref())?;
     let maps: Vec<_> = snapshot.maps.iter().map(|map| map_json(map)).collect();
     output.print(&json!({ "maps": maps, "failures": snapshot.failures }), || text(&snapshot));

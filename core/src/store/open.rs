@@ -113,12 +113,12 @@ fn take_turn(home: &Home) -> Option<fs::File> {
     Some(file)
 }
 
-fn size(path: &Path) -> u64 {
+pub(super) fn size(path: &Path) -> u64 {
     fs::metadata(path).map_or(0, |metadata| metadata.len())
 }
 
-fn has_log(home: &Home) -> bool {
-    size(&home.path().join(format!("{FILE}-wal"))) > 0
+pub(super) fn log_size(home: &Home) -> u64 {
+    size(&home.path().join(format!("{FILE}-wal")))
 }
 
 fn version(connection: &Connection) -> Result<usize, Refusal> {
@@ -135,7 +135,7 @@ fn migrate(connection: &mut Connection) -> Result<(), Refusal> {
 }
 
 fn writable(home: &Home) -> Result<Connection, Refusal> {
-    let has_log = has_log(home);
+    let has_log = log_size(home) > 0;
     // SQLite would take this for a new store, and delete the log.
     if has_log && size(&path(home)) == 0 {
         return Err(Refusal::Fault(Fault::Damaged));
@@ -170,7 +170,7 @@ fn readable(home: &Home, fault: Fault) -> Result<Connection, Refusal> {
     if size(&path(home)) > 0 {
         let mut address = url::Url::from_file_path(path(home)).map_err(|()| Refusal::Fault(fault))?;
         // Reading a log takes an index file, which cannot be made here. With no log there is no need.
-        address.set_query((!has_log(home)).then_some("immutable=1"));
+        address.set_query((log_size(home) == 0).then_some("immutable=1"));
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let saved = Connection::open_with_flags(address.as_str(), flags).map_err(Refusal::from);
         match saved.and_then(|connection| Ok((version(&connection)?, connection))) {

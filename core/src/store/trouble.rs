@@ -53,10 +53,14 @@ impl Fault {
         }
     }
 
-    /// Finds the cause of [`Self::Disk`] by writing a file beside the store.
+    /// Finds the cause of [`Self::Disk`] by growing a file beside the store just past the store's size.
     pub(super) fn explained(self, home: &Home) -> Self {
-        use std::io::{ErrorKind as Kind, Write};
-        let probe = || tempfile::tempfile_in(home.path())?.write_all(&[0; 64 << 10]);
+        use std::io::{ErrorKind as Kind, Seek, SeekFrom, Write};
+        let probe = || {
+            let mut file = tempfile::tempfile_in(home.path())?;
+            file.seek(SeekFrom::Start(open::size(&open::path(home)).max(open::log_size(home))))?;
+            file.write_all(&[0; 32 << 10])
+        };
         match (self == Self::Disk).then(probe).and_then(Result::err).map(|error| error.kind()) {
             Some(Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge) => Self::Full,
             Some(Kind::ReadOnlyFilesystem | Kind::PermissionDenied) => Self::ReadOnly,

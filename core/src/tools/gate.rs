@@ -90,3 +90,26 @@ impl Gate {
         self.cancelled.load(SeqCst).then_some(Halt::Cancelled)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Home,
+        tools::{Change, Pause},
+    };
+
+    #[test]
+    fn an_operation_under_way_outlasts_a_pause_after_it_but_not_a_cancellation() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Home::at(folder.path()).unwrap()).unwrap();
+        let gate = Gate::new(store.clone(), "s", Arc::default(), Arc::default());
+        assert_eq!(gate.admit(Access::Read, Act::Read), Ok(()));
+        store.change_control("s", Change::Pause(Pause::AfterOperation)).unwrap();
+        gate.bell.control_changed();
+        assert_eq!(gate.carry_on(), Ok(()));
+        assert_eq!(gate.admit(Access::Read, Act::Read), Err(Halt::Paused.into()));
+        gate.cancelled.store(true, SeqCst);
+        assert_eq!(gate.carry_on(), Err(Halt::Cancelled.into()));
+    }
+}

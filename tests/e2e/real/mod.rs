@@ -1,3 +1,4 @@
 //! Tests with the real agent CLIs. Each is `#[ignore]`d; `tests/real` installs the CLIs and runs them.
 
 mod standin;
+mod tools;

@@ -1,5 +1,6 @@
 #[cfg(unix)]
 pub mod github;
+pub mod mcp;
 #[cfg(unix)]
 mod model;
 #[cfg(unix)]
