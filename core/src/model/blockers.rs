@@ -2,9 +2,9 @@
 
 use super::{
     Reference, Target,
-    outline::{Block, Outline, one_line},
+    outline::{Block, Kind, Outline, one_line},
     reference::{Number, is_markdown, outside_parentheses, split_while, strip_word},
-    vocabulary::{CONJUNCTIONS, RANGE_WORDS, is_nothing},
+    vocabulary::{CONJUNCTIONS, RANGE_WORDS, is_nothing, is_remark},
 };
 
 /// The most tickets that one range may span. A longer one is left as words, which name no ticket.
@@ -35,13 +35,11 @@ pub fn in_block(block: &Block) -> Vec<Reference> {
 /// What a block opens with, if that is a reference, and the text after it.
 pub fn lead(block: &Block) -> Option<(Reference, String)> {
     let (text, mut reader) = Reader::of(block);
-    let mut rest = reader.reference(text.trim_start_matches(|c| !starts_something(c)))?;
-    // In `07 — [Title](link)` the link is the surer of the two.
-    let next = rest.trim_start_matches(|c| !starts_something(c));
-    if next.starts_with(is_atom) && !text.trim_start().starts_with(is_atom) {
-        reader.found.clear();
-        rest = reader.reference(next)?;
-    }
+    let text = text.trim_start_matches(|c| !starts_something(c));
+    // In `07 — [Title](link)` the link is the surer of the two, and a date may stand there too.
+    let after_number = Number::opening(text).map_or(text, |(_, rest)| rest);
+    let link = after_number.trim_start_matches(|c: char| !c.is_alphabetic() && !is_atom(c));
+    let rest = reader.reference(if link.starts_with(is_atom) { link } else { text })?;
     let rest = reader.restore(rest);
     Some((reader.found.into_iter().next()?, rest))
 }
@@ -70,7 +68,10 @@ fn word(text: &str) -> &str {
 fn is_marked(text: &str) -> bool {
     text.starts_with(is_atom)
         || address(word(text)).is_some()
-        || Number::opening(text).is_some_and(|(number, _)| number.marked)
+        || Number::opening(text).is_some_and(|(number, rest)| {
+            let is_slug = rest.starts_with('-') && word(rest).matches('-').count() > 2;
+            number.marked || is_slug
+        })
 }
 
 /// A bare file name, path, URL or `owner/name#4`.
@@ -172,7 +173,9 @@ impl<'a> Reader<'a> {
                 let written = format!("more than {MOST_REFERENCES} others");
                 return self.found.push(Reference { written, target: Target::Words });
             }
-            after = self.piece(piece, if after_comma { after } else { After::Reference });
+            // An item of a list is about one blocker, so its remark runs to its end.
+            let runs_on = after_comma || (after == After::Remark && self.block.kind != Kind::Paragraph);
+            after = self.piece(piece, if runs_on { after } else { After::Reference });
         }
     }
 
@@ -200,8 +203,10 @@ impl<'a> Reader<'a> {
                 Some(_) => After::Name,
             };
         }
-        if matches!(before, After::Remark | After::Name) {
-            return before;
+        if before == After::Remark
+            || (before == After::Reference && !self.found.is_empty() && is_remark(piece))
+        {
+            return After::Remark;
         }
         let known = self.found.len();
         self.scan(piece, |before, rest, outside| match outside {
@@ -215,7 +220,7 @@ impl<'a> Reader<'a> {
         if self.found.len() > known {
             return After::Name;
         }
-        if next_thing(piece).is_empty() {
+        if before == After::Name || next_thing(piece).is_empty() {
             return before;
         }
         let written = self.restore(piece.trim_end_matches([']', '"', '\'', '.']));

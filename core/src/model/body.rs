@@ -21,7 +21,8 @@ pub(crate) fn blockers_of(line: Option<&str>, outline: &Outline) -> Vec<Referenc
         let listed: Vec<_> = section.iter().filter(|block| is_entry(block)).collect();
         let first = section.iter().find(|block| block.is_prose()).filter(|block| !is_entry(block));
         let opening = first.map(blockers::in_block).unwrap_or_default();
-        found.extend(opening.into_iter().filter(|named| listed.is_empty() || named.target != Target::Words));
+        let is_prose = !listed.is_empty() || opening.iter().any(|named| named.target != Target::Words);
+        found.extend(opening.into_iter().filter(|named| !is_prose || named.target != Target::Words));
         found.extend(listed.into_iter().flat_map(blockers::in_block));
     }
     found
@@ -64,11 +65,12 @@ fn is_entry(block: &Block) -> bool {
     matches!(block.kind, Kind::Item { depth: 1, .. } | Kind::Row)
 }
 
+/// A note to the writer, in brackets or in italics, and not something written.
 fn is_aside(block: &Block) -> bool {
     let text = block.text.trim().trim_end_matches('.');
     let ends = [('(', ')'), ('（', '）'), ('<', '>')];
-    block.spans.is_empty()
-        && ends.iter().any(|&(open, close)| text.starts_with(open) && text.ends_with(close))
+    let enclosed = ends.iter().any(|&(open, close)| text.starts_with(open) && text.ends_with(close));
+    block.spans.is_empty() && (enclosed || (block.kind == Kind::Paragraph && !block.upright))
 }
 
 /// The items of a section, or its paragraphs when it has no list. "None yet" is no item.

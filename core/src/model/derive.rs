@@ -6,7 +6,7 @@ use super::{
     Blocker, Map, MapRecord, Phase, State, Status, Target, Ticket, TicketRecord, Tracker, blockers, body,
     directory::Directory,
     findings,
-    outline::{Block, Outline},
+    outline::{Block, Kind, Outline},
     vocabulary::Heading,
 };
 
@@ -99,7 +99,8 @@ fn entries(record: &MapRecord, directory: &Directory, outline: &Outline, heading
         let gist = rest.trim_start_matches([' ', '—', '–', '-', ':', '：', '→', ']']);
         for &at in found {
             let entry = &mut entries[at];
-            entry.linked |= linked && found.len() == 1;
+            entry.linked |=
+                linked && found.len() == 1 && !matches!(block.kind, Kind::Item { checked: Some(false), .. });
             // A bare number or title is too weak a sign to rule a ticket out by.
             entry.mentioned |= linked || heading == Heading::Decisions;
             entry.gist = entry.gist.take().or_else(|| (!gist.is_empty()).then(|| gist.to_owned()));

@@ -97,7 +97,8 @@ impl<'a> Directory<'a> {
             // `T03` for `03-slug.md`, and `3` for `T03-slug.md`.
             let loose =
                 number.series.len() <= 2 && number.suffix.is_empty() && !self.series.contains(&number.series);
-            self.get(&Name::Digits(number.value)).filter(|found| loose && found.len() == 1)
+            let alike = || self.get(&Name::Digits(number.value)).filter(|found| found.len() == 1);
+            self.get(&Name::Number(number.value.to_string())).or_else(alike).filter(|_| loose)
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{
     outline::{Kind, Outline},
-    reference::{outside_parentheses, split_while},
+    reference::{Number, outside_parentheses, split_while},
     vocabulary::{KEYS, Key, words},
 };
 
@@ -75,13 +75,16 @@ impl Line {
         let Some(field) = self.fields.last_mut() else { return false };
         let adjacent = next.run == self.run;
         let item = next.listed && (next.indent > self.indent || !self.listed);
-        let is_task = ["[ ]", "[x]", "[X]"].iter().any(|mark| content.starts_with(mark));
+        let unticked =
+            ["[ ]", "[x]", "[X]"].iter().find_map(|tick| content.strip_prefix(tick)).unwrap_or(content);
+        let opening = unticked.trim_start_matches(DRESS);
+        let titled = opening.starts_with('[') || Number::opening(opening).is_some();
         let awaited = field.value.is_empty() || field.value.starts_with('\n');
         let unfinished = field.value.ends_with([',', ';', '[']) || field.value.ends_with(" and");
-        let titled = content.starts_with(|c: char| c.is_ascii_digit() || c == '[' || c == '#');
+
         let joint = match () {
             () if !next.fields.is_empty() || (next.keyed && !titled) => return false,
-            () if awaited && item && (adjacent || (field.key == Key::BlockedBy && !is_task)) => "\n",
+            () if awaited && item && (adjacent || (field.key == Key::BlockedBy && titled)) => "\n",
             () if adjacent && !next.listed && (unfinished || next.indent > self.indent + 1) => " ",
             () if adjacent && !next.listed && field.key == Key::BlockedBy && titled => ", ",
             () => return false,
@@ -157,35 +160,36 @@ fn without_colon(text: &str) -> Option<(Key, String)> {
 
 /// The fields of one line, on which several may be joined.
 fn fields(line: &str) -> Vec<Field> {
-    let opens = |text: &str| {
-        split_key(text).is_some_and(|(key, _)| !key.contains([',', ';']) && known(key).is_some())
-    };
-    let keyed = has_key(line);
-    if !keyed && !line.contains(JOINTS) {
-        return field(line).into_iter().collect();
-    }
-    // A title is free text, in which anything may follow a comma.
-    let loose =
-        keyed && field(&line[..line.floor_char_boundary(LONGEST_KEY)]).is_some_and(|f| f.key != Key::Title);
+    let key_of =
+        |text: &str| split_key(text).and_then(|(key, _)| known(key).filter(|_| !key.contains([',', ';'])));
     let mut cuts = vec![0];
-    let mut in_key = true;
+    let mut key = key_of(line);
+    let (mut past_colon, mut in_value) = (false, false);
     for (at, c, _) in outside_parentheses(line).filter(|(.., outside)| *outside) {
         let rest = &line[at + c.len_utf8()..];
-        let soft = ",;.—/，；".contains(c) || (c.is_whitespace() && rest.starts_with(DRESS));
-        let hard = JOINTS.contains(&c)
-            && has_key(rest)
-            && !rest.trim_start().starts_with(|c: char| c.is_ascii_digit());
-        if (hard && split_key(rest).is_some_and(|(key, _)| !key.contains(JOINTS)))
-            || (soft && loose && !in_key && opens(rest))
-        {
+        let parts = || ",;.—/，；".contains(c) || (c.is_whitespace() && rest.starts_with(DRESS));
+        let cut = match key {
+            _ if JOINTS.contains(&c) => {
+                let is_key = |(key, _): (&str, _)| !key.contains(JOINTS) && !key.contains(char::is_numeric);
+                has_key(rest) && split_key(rest).is_some_and(is_key)
+            }
+            // In free text, anything may follow a comma.
+            None | Some(Key::Title | Key::Resolution) => false,
+            Some(key) => {
+                in_value && (parts() || (c == ' ' && key != Key::BlockedBy)) && key_of(rest).is_some()
+            }
+        };
+        if cut {
             cuts.push(at);
-            in_key = true;
+            (key, past_colon, in_value) = (key_of(rest), false, false);
+        } else {
+            in_value |= past_colon && (c.is_alphanumeric() || c == '—');
+            past_colon |= matches!(c, ':' | '：' | '=');
         }
-        in_key &= !matches!(c, ':' | '：' | '=');
     }
     cuts.push(line.len());
     let part = |cut: &[usize]| line[cut[0]..cut[1]].trim_start_matches(JOINTS).trim_start();
-    cuts.windows(2).map(part).filter_map(field).collect()
+    cuts.windows(2).map(part).filter_map(field).filter(|field| field.key != Key::Blocks).collect()
 }
 
 /// A table with a key in each row, or with the keys as its head.

@@ -6,6 +6,7 @@ mod derive;
 mod directory;
 pub(crate) mod fields;
 mod findings;
+pub mod layout;
 pub mod ledger;
 mod map;
 pub(crate) mod outline;
@@ -13,6 +14,10 @@ mod queries;
 mod record;
 pub(crate) mod reference;
 pub mod route;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 pub(crate) mod vocabulary;
 
 pub use derive::derive;

@@ -40,6 +40,8 @@ pub struct Block {
     /// Without markup, and without the items nested in it.
     pub text: String,
     pub spans: Vec<Span>,
+    /// Some of its words are not in italics.
+    pub upright: bool,
 }
 
 impl Block {
@@ -77,7 +79,7 @@ impl Outline {
             | Options::ENABLE_WIKILINKS;
         let mut builder = Builder::default();
         for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
-            builder.take(event, range);
+            builder.take(event, body.get(range.clone()).unwrap_or_default(), range);
         }
         Self { blocks: builder.blocks }
     }
@@ -108,13 +110,20 @@ struct Builder {
     open: Vec<usize>,
     lists: usize,
     struck: usize,
+    italic: usize,
 }
 
 impl Builder {
-    fn take(&mut self, event: Event, range: Range<usize>) {
+    fn take(&mut self, event: Event, source: &str, range: Range<usize>) {
         match event {
             Event::Start(Tag::List(_)) => self.lists += 1,
             Event::End(TagEnd::List(_)) => self.lists -= 1,
+            // A rule right under header lines makes them a heading, which nobody meant.
+            Event::Start(Tag::Heading { .. })
+                if source.contains(':') && source.trim_end().ends_with("--") && !source.starts_with('#') =>
+            {
+                self.begin(Kind::Paragraph, range)
+            }
             Event::Start(Tag::Heading { level, .. }) => {
                 self.begin(Kind::Heading { level: level as u8, meaning: None }, range);
             }
@@ -141,6 +150,8 @@ impl Builder {
                 self.struck += 1;
             }
             Event::End(TagEnd::Strikethrough) => self.struck -= 1,
+            Event::Start(Tag::Emphasis) => self.italic += 1,
+            Event::End(TagEnd::Emphasis) => self.italic -= 1,
             Event::Start(Tag::Link { dest_url, .. }) => self.mark(Some(dest_url.into_string())),
             Event::End(TagEnd::Link) if self.struck == 0 => {
                 if let Some(Block { text, spans, .. }) = self.current()
@@ -166,7 +177,7 @@ impl Builder {
 
     fn begin(&mut self, kind: Kind, range: Range<usize>) {
         self.open.push(self.blocks.len());
-        self.blocks.push(Block { kind, range, text: String::new(), spans: Vec::new() });
+        self.blocks.push(Block { kind, range, text: String::new(), spans: Vec::new(), upright: false });
     }
 
     fn end(&mut self) {
@@ -177,10 +188,12 @@ impl Builder {
     }
 
     fn write(&mut self, text: &str) {
+        let upright = self.italic == 0 && text.contains(char::is_alphanumeric);
         if self.struck == 0
             && let Some(block) = self.current()
         {
             block.text.push_str(text);
+            block.upright |= upright;
         }
     }
 

@@ -73,6 +73,8 @@ pub enum Key {
     Platform,
     Assignee,
     BlockedBy,
+    /// The reverse of `BlockedBy`. It adds nothing, but it ends the value before it.
+    Blocks,
     Closed,
 }
 
@@ -102,6 +104,7 @@ pub const KEYS: Table<Key> = Table(&[
         "bloque par", "blockiert durch", "blockiert von", "bloccato da", "зависит от", "阻塞于", "被阻塞",
         "被阻塞于", "依赖", "依赖于", "前置", "依存",
     ]),
+    (Key::Blocks, &["blocks", "unblocks", "blocking", "enables", "bloquea", "bloquea a"]),
     (Key::Closed, &["closed", "closed at", "closed on", "resolved", "resolved at", "resolved on"]),
 ]);
 
@@ -175,6 +178,18 @@ const PLACEHOLDERS: Table<()> = Table(&[((), &[
     "to be decided", "to be determined", "to be recorded", "filled in on", "filled in when", "filled on",
     "fill in", "pendiente$", "待定", "待填写", "待补充",
 ])]);
+
+/// Opens a clause about the blockers before it: `01, 02, both resolved`.
+#[rustfmt::skip]
+const REMARKS: Table<()> = Table(&[((), &[
+    "which", "because", "since", "so that", "both", "now", "see", "all resolved", "all closed", "all done",
+    "resolved$", "closed$", "done$", "open$",
+])]);
+
+/// In lower case only, as a title may open with the same word.
+pub fn is_remark(text: &str) -> bool {
+    text.starts_with(char::is_lowercase) && REMARKS.meaning(text).is_some()
+}
 
 pub fn is_nothing(text: &str) -> bool {
     let words = words(text);

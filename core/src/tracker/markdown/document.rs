@@ -36,14 +36,14 @@ impl Document {
 
         let titled =
             header.iter().chain(lines.iter().flat_map(|line| &line.fields)).any(|f| f.key == Key::Title);
-        let title = title(text, &outline, titled).map(|at| outline.blocks.remove(at));
+        let title = title(&outline, titled).map(|at| outline.blocks.remove(at));
         let mut cuts: Vec<Range<usize>> = title.iter().map(|title| title.range.clone()).collect();
         lines.retain(|line| {
             !cuts.iter().any(|title| title.start < line.range.end && line.range.start < title.end)
         });
 
         let mut late = Vec::new();
-        let body_start = outline.blocks.iter().find(|block| opens_body(text, block, &lines));
+        let body_start = outline.blocks.iter().find(|block| opens_body(block, &lines));
         let body_start = body_start.map_or(text.len(), |block| block.range.start);
         for run in lines.chunk_by(|a, b| a.run == b.run) {
             if run[0].range.start < body_start && !is_prose(run, &header) {
@@ -125,29 +125,22 @@ fn front_fields(front: &str) -> Vec<Field> {
     lines.into_iter().flat_map(|line| line.fields).collect()
 }
 
-/// A line of dashes under header lines makes them a heading, which nobody meant.
-fn is_heading(text: &str, block: &Block) -> bool {
-    block.level().is_some_and(|level| {
-        level == 1 || text[block.range.clone()].starts_with('#') || !block.text.contains(':')
-    })
-}
-
-fn title(text: &str, outline: &Outline, has_title_field: bool) -> Option<usize> {
-    let (at, block) = outline.blocks.iter().enumerate().find(|(_, block)| is_heading(text, block))?;
+fn title(outline: &Outline, has_title_field: bool) -> Option<usize> {
+    let (at, block) = outline.blocks.iter().enumerate().find(|(_, block)| block.level().is_some())?;
     let is_section = HEADINGS.exactly(&words(&block.text)).is_some();
     let on_top = outline.blocks[..at].iter().all(|block| block.kind == Kind::Html);
     let is_title = block.level() == Some(1) || (on_top && !has_title_field && block.meaning().is_none());
     (is_title && !is_section).then_some(at)
 }
 
-fn opens_body(text: &str, block: &Block, lines: &[Line]) -> bool {
+fn opens_body(block: &Block, lines: &[Line]) -> bool {
     let is_field = || {
         let line = lines.get(lines.partition_point(|line| line.range.end <= block.range.start));
         line.is_some_and(|line| {
             line.fields.iter().any(|field| !matches!(field.key, Key::Resolution | Key::Closed))
         })
     };
-    is_heading(text, block) && block.meaning() != Some(Heading::Header) && !is_field()
+    block.level().is_some() && block.meaning() != Some(Heading::Header) && !is_field()
 }
 
 /// A ticket need have no headings, so once it has a header, a paragraph is its body.

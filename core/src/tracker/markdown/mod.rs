@@ -6,6 +6,8 @@ mod document;
 mod files;
 mod places;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod watcher;
 

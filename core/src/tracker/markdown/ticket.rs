@@ -38,7 +38,12 @@ impl Page {
         }
         let stated = stated.filter(|stated| stated.contains(|c: char| !"\"'—–-~ ".contains(c)));
         let standing = stated.as_deref().and_then(standing);
-        let labels: Vec<String> = document.values(Key::Labels).flat_map(items).collect();
+        let in_title = document
+            .heading
+            .iter()
+            .flat_map(|title| title.split(' '))
+            .filter(|word| word.contains("wayfinder:"));
+        let labels: Vec<String> = document.values(Key::Labels).chain(in_title).flat_map(items).collect();
         let status = status(&document, stated.as_deref(), standing, &labels);
 
         let mut references = body::blockers_of(document.value(Key::BlockedBy), &document.outline);
@@ -109,31 +114,44 @@ fn items(value: &str) -> Vec<String> {
     parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
 }
 
-/// In `open → resolved`, the last word is the present one.
-fn latest<T>(value: &str, read: impl Fn(&str) -> Option<T>) -> Option<T> {
-    let bare = without_parentheses(value);
-    let last = ARROWS.iter().find_map(|arrow| bare.rsplit_once(arrow));
-    last.and_then(|(_, last)| read(last)).or_else(|| read(value))
+/// The words of each part of a value, such as `closed` and `out of scope`, without dates or ticks.
+fn clauses(value: &str) -> impl Iterator<Item = String> {
+    let parts = value.split(['(', ')', '（', '）', '—', '–', ',', '，', ';', ':', '·', '.']);
+    let parts = parts.flat_map(|part| part.split(" - ")).map(|part| {
+        let words = words(part);
+        undated(words.strip_prefix("x ").unwrap_or(&words)).to_owned()
+    });
+    parts.filter(|part| !part.is_empty())
+}
+
+fn undated(words: &str) -> &str {
+    words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
+}
+
+/// A clause that is a status and no more: `superseded by 12`, but not `dropped the cache`.
+fn only_status(clause: &str) -> Option<Standing> {
+    let (standing, rest) = STATUSES.opening(clause.strip_prefix("as ").unwrap_or(clause))?;
+    let next = undated(rest).split(' ').next().unwrap_or_default();
+    matches!(next, "" | "by" | "of" | "on" | "for" | "in" | "see").then_some(standing)
 }
 
 fn standing(value: &str) -> Option<Standing> {
-    latest(value, |value| {
-        let words = words(value);
-        let undated = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
-        let (first, remark) = STATUSES.opening(undated.strip_prefix("x ").unwrap_or(undated))?;
-        let remark = remark.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
-        let second = STATUSES.opening(remark.strip_prefix("as ").unwrap_or(remark)).map(|(second, _)| second);
-        match (first, second) {
-            (Standing::Finished, Some(Standing::OutOfScope)) => second,
-            (Standing::Open, Some(Standing::Claimed)) if !value.contains(['|', '/']) => second,
-            (Standing::Open, Some(Standing::Waiting)) => second,
-            // `open | claimed | resolved` is a template that nobody filled in.
-            (Standing::Open, Some(Standing::Claimed | Standing::Finished)) if value.contains(['|', '/']) => {
-                None
-            }
-            _ => Some(first),
-        }
-    })
+    // In `open → resolved`, the last is the present one.
+    let bare = without_parentheses(value);
+    let last = ARROWS.iter().find_map(|arrow| Some(bare.rsplit_once(arrow)?.1));
+    let last = last.filter(|last| clauses(last).next().is_some_and(|clause| only_status(&clause).is_some()));
+    let mut clauses = clauses(last.unwrap_or(value));
+    let clause = clauses.next()?;
+    let (first, rest) = STATUSES.opening(&clause)?;
+    let is_menu = value.contains(['|', '/']) && STATUSES.opening(rest).is_some_and(|(next, _)| next != first);
+    let second = only_status(undated(rest)).or_else(|| only_status(&clauses.next()?));
+    match (first, second) {
+        // `open | claimed | resolved` is a template that nobody filled in.
+        (Standing::Open, _) if is_menu => None,
+        (Standing::Finished, Some(Standing::OutOfScope))
+        | (Standing::Open, Some(Standing::Claimed | Standing::Waiting)) => second,
+        _ => Some(first),
+    }
 }
 
 fn status(
@@ -145,16 +163,18 @@ fn status(
     let resolution = document.value(Key::Resolution).map(plain);
     let labelled = |wanted| {
         let meaning = |label: &String| STATUSES.exactly(&words(label.rsplit(':').next().unwrap_or(label)));
-        labels.iter().any(|label| meaning(label) == Some(wanted))
+        // `Type: task · closed` gives its status no key.
+        let beside_type = document.values(Key::Type).flat_map(items);
+        labels.iter().cloned().chain(beside_type).any(|label| meaning(&label) == Some(wanted))
     };
-    let ruled_out = resolution.as_deref().and_then(self::standing) == Some(Standing::OutOfScope)
-        || labelled(Standing::OutOfScope);
+    let resolved_as = resolution.as_deref().and_then(|resolution| only_status(&clauses(resolution).next()?));
     let has = |heading| document.outline.sections(heading).into_iter().any(body::says_something);
     let filled = |value: &str| !is_nothing(value) && !is_placeholder(value);
     let closed_on = document.header.iter().any(|field| field.key == Key::Closed && filled(&field.value));
     match (standing, stated) {
         (Some(Standing::OutOfScope), _) => Status::OutOfScope,
-        (Some(Standing::Finished), _) | (None, None) if ruled_out => Status::OutOfScope,
+        _ if resolved_as == Some(Standing::OutOfScope) => Status::OutOfScope,
+        (Some(Standing::Finished), _) | (None, None) if labelled(Standing::OutOfScope) => Status::OutOfScope,
         (Some(Standing::Finished), _) => Status::Closed,
         (Some(Standing::Claimed), _) => Status::Claimed,
         (Some(Standing::Open | Standing::Waiting), _) => Status::Open,
