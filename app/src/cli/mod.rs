@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod doctor;
+mod loops;
 mod mcp;
 mod output;
 mod route;
@@ -32,6 +33,9 @@ struct Arguments {
 enum Command {
     /// Read every Markdown map and every open GitHub map of a folder
     Route(route::Arguments),
+    /// Run unattended work in the current folder: an agent works, commands check, a judge grades
+    #[command(subcommand)]
+    Loop(loops::Command),
     /// Serve the tools for agents over the Model Context Protocol, on standard input and output
     Mcp(mcp::Arguments),
     /// Show what the shell, the agents and GitHub look like from a folder
@@ -49,6 +53,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     match arguments.command {
+        Some(Command::Loop(command)) => loops::run(command, output),
         Some(Command::Route(arguments)) => route::run(arguments, output),
         Some(Command::Mcp(arguments)) => mcp::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, output),

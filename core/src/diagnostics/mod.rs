@@ -1,5 +1,6 @@
 //! What `doctor` prints and the Diagnostics panel draws. It is safe to share: it holds no secret.
 
+mod loops;
 mod programs;
 mod shell;
 mod tracker;
@@ -66,6 +67,7 @@ impl Report {
         let mut sections = vec![shell::section(&harvest)];
         sections.extend(programs::sections(&harvest.environment, subject.agents, cwd));
         sections.extend(subject.folder.map(|(folder, snapshot)| tracker::section(folder, snapshot)));
+        sections.extend(folder.map(|folder| loops::section(subject.home, &harvest.environment, folder)));
         sections.push(application(subject.home));
 
         let inherited = crate::env::Environment::inherited();

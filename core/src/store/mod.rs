@@ -1,6 +1,8 @@
 //! One SQLite file. Each area keeps its queries in a file here and its tables under `schema/`.
 
 mod folders;
+mod loops;
+mod loops_memory;
 mod open;
 mod reads;
 mod settings;
@@ -16,6 +18,7 @@ use rusqlite::Connection;
 use crate::{Error, Home, Result};
 
 pub use folders::KnownFolder;
+pub(crate) use loops::Enclosure;
 pub use reads::CachedRead;
 pub use trouble::Trouble;
 

@@ -109,9 +109,14 @@ pub struct Piped {
 
 impl Piped {
     pub fn spawn(prepared: &Prepared) -> Result<Self> {
+        Self::spawn_reading(prepared, Stdio::piped())
+    }
+
+    /// With `input`, such as a file, in place of the first pipe.
+    pub fn spawn_reading(prepared: &Prepared, input: Stdio) -> Result<Self> {
         let tree = Tree::new()?;
         let mut command = prepared.command();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let child =
             tree.spawn(&mut command).context(|| format!("Could not run {}", prepared.found().display()))?;
         Ok(Self { child, tree })

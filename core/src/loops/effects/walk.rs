@@ -1,0 +1,157 @@
+//! Lists the files that count. Ignored directories do not; ignored files do.
+
+use std::{
+    fs::{self, Metadata},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::{Contents, File, Look, Observer, Snapshot};
+use crate::{Error, Result};
+
+const MOST_FILES: usize = 1_000_000;
+
+/// The parts of a git directory that decide what git runs and ignores.
+const GIT_PARTS: [&str; 5] = ["config", "config.worktree", "hooks", "info/attributes", "info/exclude"];
+
+struct Walk<'a> {
+    observer: &'a Observer,
+    before: &'a Snapshot,
+    /// The nearest last.
+    rules: Vec<Gitignore>,
+    now: SystemTime,
+    found: Snapshot,
+}
+
+/// A directory that `before` looked into, or passed by, is treated the same whatever the rules say now.
+pub(super) fn walk(observer: &Observer, before: &Snapshot) -> Result<Snapshot> {
+    let rules = observer.repository.as_ref().map(|repository| repository.rules(&observer.root));
+    let found = Snapshot { commit: before.commit.clone(), ..Snapshot::default() };
+    let mut walk = Walk { observer, before, rules: rules.unwrap_or_default(), now: SystemTime::now(), found };
+    walk.directory(&observer.root, "", false)?;
+    if let Some(repository) = &observer.repository {
+        walk.git_directory(&repository.common, ".git/")?;
+    }
+    let mut found = walk.found;
+    // Tracked files count even in an ignored directory.
+    let tracked: Vec<_> = found.skipped.iter().flat_map(|prefix| under(before, prefix)).collect();
+    found.files.extend(tracked.into_iter().filter_map(|file| single(&observer.root, &file.0)));
+    found.files.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(found)
+}
+
+pub(super) fn single(root: &Path, path: &str) -> Option<File> {
+    let metadata = fs::symlink_metadata(root.join(path)).ok()?;
+    Some(File(path.to_owned(), look(&metadata, SystemTime::now()), Contents::Unknown))
+}
+
+pub(super) fn rules_in(directory: &Path, file: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(directory);
+    // As in git, a line that cannot be read is passed over.
+    if file.is_file() {
+        builder.add(file);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+fn under<'a>(snapshot: &'a Snapshot, prefix: &'a str) -> impl Iterator<Item = &'a File> {
+    let first = snapshot.files.partition_point(|file| file.0.as_str() < prefix);
+    snapshot.files[first..].iter().take_while(move |file| file.0.starts_with(prefix))
+}
+
+impl Walk<'_> {
+    /// `prefix` is empty or ends in `/`. Inside a `guarded` directory nothing is ignored.
+    fn directory(&mut self, path: &Path, prefix: &str, guarded: bool) -> Result<()> {
+        let Ok(entries) = fs::read_dir(path) else {
+            // Noted, so that locking or unlocking it is a change.
+            let look = fs::symlink_metadata(path).map(|metadata| look(&metadata, self.now));
+            self.found.files.extend(look.map(|look| File(prefix.to_owned(), look, Contents::Unknown)));
+            return Ok(());
+        };
+        let (mut directories, mut has_rules) = (Vec::new(), false);
+        for entry in entries.flatten() {
+            let name = entry.file_name();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                directories.push(name);
+            } else if let Ok(metadata) = entry.metadata() {
+                has_rules |= name == ".gitignore";
+                let path = [prefix, &name.to_string_lossy()].concat();
+                self.found.files.push(File(path, look(&metadata, self.now), Contents::Unknown));
+            }
+        }
+        if self.found.files.len() > MOST_FILES {
+            let root = self.observer.root.display();
+            return Err(Error::failed(format!("{root} holds more than {MOST_FILES} files."))
+                .hint("List its large directories in .gitignore."));
+        }
+        let depth = self.rules.len();
+        self.rules.extend(has_rules.then(|| rules_in(path, &path.join(".gitignore"))));
+        for name in directories {
+            let (path, inner) = (path.join(&name), format!("{prefix}{}/", name.to_string_lossy()));
+            let guarded = guarded || name == ".perseverance";
+            if name == ".git" {
+                if !(prefix.is_empty() && self.observer.repository.is_some()) {
+                    self.git_directory(&path, &inner)?;
+                }
+            } else if path == self.observer.home {
+            } else if !guarded && self.skips(&path, &inner) {
+                self.found.skipped.insert(inner);
+            } else {
+                self.directory(&path, &inner, guarded)?;
+            }
+        }
+        self.rules.truncate(depth);
+        Ok(())
+    }
+
+    fn git_directory(&mut self, path: &Path, prefix: &str) -> Result<()> {
+        for part in GIT_PARTS {
+            let (path, name) = (path.join(part), format!("{prefix}{part}"));
+            match fs::symlink_metadata(&path) {
+                Ok(metadata) if metadata.is_dir() => self.directory(&path, &format!("{name}/"), true)?,
+                Ok(metadata) => {
+                    self.found.files.push(File(name, look(&metadata, self.now), Contents::Unknown))
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn skips(&self, path: &Path, prefix: &str) -> bool {
+        if self.before.skipped.contains(prefix) {
+            return true;
+        }
+        if under(self.before, prefix).next().is_some() {
+            return false;
+        }
+        let verdict = self.rules.iter().rev().map(|rules| rules.matched(path, true)).find(|m| !m.is_none());
+        // cargo, pytest, mypy and ruff mark their caches with this file.
+        verdict.map_or_else(|| path.join("CACHEDIR.TAG").is_file(), |verdict| verdict.is_ignore())
+    }
+}
+
+fn look(metadata: &Metadata, now: SystemTime) -> Look {
+    let since_epoch = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let modified = metadata.modified().map(since_epoch).unwrap_or_default();
+    // The time of the last change to the inode is the one that a program cannot set back.
+    #[cfg(unix)]
+    let (mode, changed, identity) = {
+        use std::os::unix::fs::MetadataExt;
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        (metadata.mode(), changed, metadata.ino())
+    };
+    #[cfg(not(unix))]
+    let (mode, changed, identity) = {
+        let mode = u32::from(metadata.permissions().readonly()) | u32::from(metadata.is_symlink()) << 1;
+        (mode, modified, metadata.created().map(since_epoch).unwrap_or_default().as_nanos() as u64)
+    };
+    // Whole seconds mean a file system that keeps no finer time.
+    let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2_000 } else { 20 });
+    let mix = [modified.as_nanos() as u64, changed.as_nanos() as u64, identity]
+        .into_iter()
+        .fold(0_u64, |mix, part| (mix.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    Look(metadata.len(), mode, if since_epoch(now).abs_diff(changed) < tick { 0 } else { mix.max(1) })
+}

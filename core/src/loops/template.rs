@@ -1,0 +1,63 @@
+//! Templates. A value is put in once, and is never read as a template again.
+
+use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use serde_json::Value;
+
+fn environment() -> Environment<'static> {
+    let mut environment = Environment::new();
+    // Names were checked at load. What is still undefined is optional input, or a step yet to run.
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    environment.set_recursion_limit(50);
+    environment
+}
+
+/// The dotted names that `source` reads, in order.
+pub(super) fn names(source: &str) -> Result<Vec<String>, String> {
+    if !source.contains('{') {
+        return Ok(Vec::new());
+    }
+    let environment = environment();
+    let template = environment.template_from_str(source).map_err(|error| describe(&error))?;
+    let is_built_in = |name: &String| environment.globals().any(|(global, _)| global == name);
+    let mut names: Vec<_> =
+        template.undeclared_variables(true).into_iter().filter(|n| !is_built_in(n)).collect();
+    names.sort();
+    Ok(names)
+}
+
+pub(super) fn render(source: &str, values: &Value) -> Result<String, String> {
+    if !source.contains('{') {
+        return Ok(source.to_owned());
+    }
+    environment().render_str(source, Serde(values)).map_err(|error| describe(&error))
+}
+
+/// Every string inside a JSON value.
+pub(super) fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The same JSON value, with `change` applied to each of its strings.
+pub(super) fn map_strings<E>(
+    value: &mut Value,
+    change: &impl Fn(&str) -> Result<String, E>,
+) -> Result<(), E> {
+    match value {
+        Value::String(text) => change(text).map(|changed| *text = changed),
+        Value::Array(items) => items.iter_mut().try_for_each(|item| map_strings(item, change)),
+        Value::Object(fields) => fields.values_mut().try_for_each(|item| map_strings(item, change)),
+        _ => Ok(()),
+    }
+}
+
+fn describe(error: &minijinja::Error) -> String {
+    format!(
+        "The template is wrong: {}.",
+        error.detail().map_or_else(|| error.kind().to_string(), str::to_owned)
+    )
+}

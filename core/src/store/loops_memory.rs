@@ -1,0 +1,104 @@
+//! What outlasts a run: the rules learnt from it, and the trust that its loop has earned.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::Store;
+use crate::{
+    Result,
+    loops::{Entry, Event, Rule, Run, Settlement},
+};
+
+const TRUST: &str = "Could not save how far the loop is trusted";
+
+/// Part of the transaction that appends `entry`.
+pub(super) fn draw_conclusions(db: &Connection, run: &Run, entry: &Entry) -> rusqlite::Result<()> {
+    let (folder, loop_id) = (run.header.folder.to_string_lossy(), &run.definition().id);
+    if !run.state.strays.is_empty() {
+        db.execute("DELETE FROM loop_trust WHERE folder = ?1 AND hash = ?2", (&folder, &run.pinned.hash))?;
+    }
+    match entry.event {
+        // A person can still send back, or throw away, a run that had passed.
+        Event::Answered(_) | Event::Settled(Settlement::Discarded) if !run.state.passed() => {
+            db.execute("DELETE FROM loop_rules WHERE folder = ?1 AND run = ?2", (&folder, run.id())).map(drop)
+        }
+        Event::Settled(_) => Ok(()),
+        _ => {
+            let (rules, evidence) = run.lessons();
+            rules.into_iter().try_for_each(|rule| {
+                db.prepare_cached(
+                    "INSERT OR IGNORE INTO loop_rules (folder, text, loop, run, evidence, created)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                )?
+                .execute((&folder, rule, loop_id, run.id(), &evidence, entry.at.as_millisecond()))
+                .map(drop)
+            })
+        }
+    }
+}
+
+impl Store {
+    /// Newest first.
+    pub fn rules(&self, folder: &Path) -> Result<Vec<Rule>> {
+        self.with("Could not read the loops' memory", |db| {
+            db.prepare_cached(
+                "SELECT id, text, loop, run, evidence, created FROM loop_rules WHERE folder = ?1 ORDER BY id DESC",
+            )?
+            .query_map([folder.to_string_lossy()], |row| {
+                Ok(Rule {
+                    id: row.get(0)?,
+                    text: row.get(1)?,
+                    loop_id: row.get(2)?,
+                    run: row.get(3)?,
+                    evidence: row.get(4)?,
+                    created: Timestamp::from_millisecond(row.get(5)?).unwrap_or_default(),
+                })
+            })?
+            .collect()
+        })
+    }
+
+    pub fn delete_rule(&self, folder: &Path, id: i64) -> Result<()> {
+        self.with("Could not delete the rule", |db| {
+            db.execute("DELETE FROM loop_rules WHERE folder = ?1 AND id = ?2", (folder.to_string_lossy(), id))
+                .map(drop)
+        })
+    }
+
+    /// How many runs of this hash were clean, how many broke their scope, and whether it is approved.
+    pub(crate) fn run_evidence(&self, folder: &Path, loop_id: &str, hash: &str) -> Result<(u32, u32, bool)> {
+        self.with("Could not read the loop's record", |db| {
+            db.prepare_cached(
+                "SELECT count(*) FILTER (WHERE clean), count(*) FILTER (WHERE strays > 0),
+                        EXISTS (SELECT 1 FROM loop_trust WHERE folder = ?1 AND loop = ?2 AND hash = ?3)
+                 FROM loop_runs WHERE folder = ?1 AND hash = ?3",
+            )?
+            .query_row((folder.to_string_lossy(), loop_id, hash), |row| row.try_into())
+        })
+    }
+
+    pub(crate) fn grant_trust(&self, folder: &Path, loop_id: &str, hash: &str) -> Result<()> {
+        self.with(TRUST, |db| {
+            db.execute(
+                "INSERT OR REPLACE INTO loop_trust VALUES (?1, ?2, ?3)",
+                (folder.to_string_lossy(), loop_id, hash),
+            )
+            .map(drop)
+        })
+    }
+
+    /// Withdraws the loop's approval, unless it is of the hash `unless`.
+    pub(crate) fn withdraw_trust(&self, folder: &Path, loop_id: &str, unless: Option<&str>) -> Result<()> {
+        let rows = "FROM loop_trust WHERE folder = ?1 AND loop = ?2 AND hash IS NOT ?3";
+        let parameters = || (folder.to_string_lossy(), loop_id, unless);
+        self.with(TRUST, |db| {
+            // Looked for first, so that listing loops never waits for a writer.
+            if db.prepare_cached(&format!("SELECT 1 {rows}"))?.exists(parameters())? {
+                db.execute(&format!("DELETE {rows}"), parameters())?;
+            }
+            Ok(())
+        })
+    }
+}
