@@ -3,6 +3,7 @@
 //! An area is a module with a `run` function, listed in `AREAS`. It prints one line per figure.
 #![allow(clippy::unwrap_used)]
 
+mod loops;
 mod measure;
 mod tools;
 
@@ -11,6 +12,7 @@ type Area = (&'static str, fn());
 const AREAS: &[Area] = &[
     // One line each, in the order of docs/performance.md.
     ("tools", tools::run),
+    ("loops", loops::run),
 ];
 
 fn main() {

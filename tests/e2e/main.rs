@@ -3,6 +3,8 @@
 
 #[cfg(unix)]
 mod github;
+#[cfg(unix)]
+mod loops;
 mod platform;
 #[cfg(unix)]
 mod real;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod gh;
+mod loop_driver;
 mod platform;
 
 use std::{path::Path, process::ExitCode};
@@ -16,6 +17,7 @@ fn main() -> ExitCode {
     match part.as_str() {
         "arguments" | "holder" | "owner" => platform::play(&part, &arguments),
         "gh" => gh::main(&arguments),
+        "loop-driver" => loop_driver::drive(&arguments),
         _ => panic!("there is no stand-in called {part:?} (given {arguments:?})"),
     }
 }

@@ -67,7 +67,7 @@ pub fn runs(engine: &Engine, which: &Which, output: Output) -> Result<()> {
     output.print(&Document { runs: &runs }, || match runs.is_empty() {
         true => "No runs.".into(),
         false => table(runs.iter().map(|run| {
-            let created = run.created.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+            let created = run.created.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
             [
                 run.run.clone(),
                 created,
