@@ -2,5 +2,6 @@
 
 pub mod cli;
 pub mod crash;
+pub mod demo;
 mod logging;
 pub mod window;

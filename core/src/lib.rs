@@ -6,6 +6,7 @@ pub mod env;
 mod error;
 pub mod git;
 mod home;
+pub mod link;
 pub mod loops;
 pub mod model;
 pub mod own;

@@ -11,7 +11,12 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, Subcommand, error::ErrorKind};
 use perseverance_core::{Error, Home, Result, store::Store};
 
+use crate::{
+    crash, demo,
+    window::{self, Opening},
+};
 use output::Output;
+pub use output::inert;
 
 /// Plan big work with coding agents: chart a map of decisions, work its frontier, compose a spec.
 #[derive(Parser)]
@@ -40,6 +45,9 @@ enum Command {
     Mcp(mcp::Arguments),
     /// Show what the shell, the agents and GitHub look like from a folder
     Doctor(doctor::Arguments),
+    /// The demo's scripted agent
+    #[command(name = demo::AGENT_COMMAND, hide = true)]
+    DemoAgent { prompt: String },
 }
 
 pub fn main() -> ExitCode {
@@ -57,7 +65,15 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Some(Command::Route(arguments)) => route::run(arguments, output),
         Some(Command::Mcp(arguments)) => mcp::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, output),
-        None => Err(Error::usage("Give a subcommand.")),
+        Some(Command::DemoAgent { prompt }) => demo::play(&prompt).map(|()| ExitCode::SUCCESS),
+        None => {
+            let opening = match arguments.folder {
+                Some(folder) => Opening::Folder(folder),
+                None if arguments.demo => Opening::Demo,
+                None => Opening::WhereItWasLeft,
+            };
+            crash::guard(|| window::run(opening)).map(|()| ExitCode::SUCCESS)
+        }
     }
 }
 

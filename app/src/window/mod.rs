@@ -1,5 +1,13 @@
-//! The window.
+//! The window. `host` runs it and owns all its I/O; `panels` draw a `scene` and send `commands`.
 
+pub mod commands;
+mod host;
+pub mod panels;
+pub mod scene;
+pub mod standing;
 pub mod terminal;
 pub mod theme;
+pub mod view;
 pub mod widgets;
+
+pub use host::{Opening, run};

@@ -5,6 +5,7 @@ mod loops;
 mod loops_memory;
 mod open;
 mod reads;
+mod sessions;
 mod settings;
 mod tools_control;
 mod tools_evidence;

@@ -1,3 +1,5 @@
+#[cfg(target_os = "linux")]
+pub mod desktop;
 #[cfg(unix)]
 pub mod github;
 pub mod mcp;

@@ -60,7 +60,7 @@ impl Theme {
         Self::named(ctx.theme())
     }
 
-    fn named(theme: egui::Theme) -> &'static Self {
+    pub fn named(theme: egui::Theme) -> &'static Self {
         &THEMES[usize::from(theme == egui::Theme::Dark)]
     }
 

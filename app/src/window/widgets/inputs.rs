@@ -89,7 +89,12 @@ pub fn menu(ui: &mut Ui, text: &str, name: &str, items: impl FnOnce(&mut Ui)) {
     let tip = response.rect.right_center() + vec2(-14.0, 2.0);
     let stroke = Stroke::new(1.3, Theme::of(ui.ctx()).muted);
     ui.painter().line(vec![tip + vec2(-3.5, -3.5), tip, tip + vec2(3.5, -3.5)], stroke);
-    Popup::menu(&response).gap(4.0).accessible_name(name).show(|ui| {
+    popup(&response, name, items);
+}
+
+/// The list of [`menu_item`]s that `button` opens.
+pub fn popup(button: &Response, name: &str, items: impl FnOnce(&mut Ui)) {
+    Popup::menu(button).gap(4.0).accessible_name(name).show(|ui| {
         Frame::new().inner_margin(Margin::symmetric(Row::PADDING as i8, 0)).show(ui, |ui| {
             ui.set_width(224.0);
             ui.spacing_mut().item_spacing.y = 0.0;

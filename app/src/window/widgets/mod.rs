@@ -8,7 +8,7 @@ mod row;
 mod text;
 
 pub use button::{Button, focus_ring};
-pub use inputs::{area, field, menu, menu_item, segmented, select, stepper, switch};
+pub use inputs::{area, field, menu, menu_item, popup, segmented, select, stepper, switch};
 pub use layout::{heading, notice, page, rule, spread};
 pub use mark::Mark;
 pub use row::Row;

@@ -26,3 +26,4 @@ CREATE TABLE sessions (
     record TEXT NOT NULL
 ) STRICT;
 CREATE INDEX sessions_by_ticket ON sessions (folder, ticket, started_at);
+CREATE INDEX unfinished_sessions ON sessions (started_at) WHERE unfinished;

@@ -1,0 +1,206 @@
+//! Runs the window: gathers each frame's scene from the workers, and applies the panels' commands.
+
+mod apply;
+mod attention;
+mod gather;
+mod input;
+mod jobs;
+mod outside;
+
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use eframe::egui::{self, Context, Ui, ViewportBuilder, ViewportCommand};
+use jiff::Timestamp;
+use perseverance_core::{
+    Error, Home, Platform, Result, Wake,
+    env::Harvests,
+    session::{Sessions, canonical_folder},
+    store::Store,
+    tracker::Feed,
+};
+
+use self::jobs::Jobs;
+use super::{
+    commands::{Action, Command},
+    panels,
+    scene::{Listed, Scene},
+    theme::{self, Theme},
+    view::{Layout, View},
+};
+use crate::demo::{Demo, Scenario};
+
+const LAYOUT: &str = "layout";
+const SMALLEST: [f32; 2] = [900.0, 600.0];
+
+pub enum Opening {
+    WhereItWasLeft,
+    Folder(PathBuf),
+    Demo,
+}
+
+struct Window {
+    scene: Scene,
+    view: View,
+    store: Store,
+    harvests: Harvests,
+    sessions: Sessions,
+    /// For the folder on screen, and each one that has a session.
+    feeds: HashMap<PathBuf, Feed>,
+    jobs: Jobs,
+    wake: Wake,
+    memory: gather::Memory,
+    attention: attention::Attention,
+    /// Closing no longer asks.
+    quitting: bool,
+}
+
+/// Returns once the window has closed and every session's processes are gone.
+pub fn run(opening: Opening) -> Result<()> {
+    let demo = matches!(opening, Opening::Demo).then(Demo::create).transpose()?;
+    let context = Arc::new(OnceLock::<Context>::new());
+    let waker = context.clone();
+    let wake = Wake::new(move || waker.get().into_iter().for_each(Context::request_repaint));
+    // The reading starts here, so that it overlaps with the start of the graphics.
+    let window = Window::new(opening, demo.as_ref(), wake)?;
+    #[cfg(unix)]
+    outside::quit_on_signals(window.sessions.clone(), window.jobs.reporter())?;
+
+    let layout = &window.view.layout;
+    let viewport = ViewportBuilder::default()
+        .with_title("perseverance")
+        .with_app_id("perseverance")
+        .with_inner_size(egui::Vec2::from(layout.size).max(SMALLEST.into()))
+        .with_min_inner_size(SMALLEST)
+        .with_maximized(layout.maximized)
+        .with_clamp_size_to_monitor_size(true);
+    let options = eframe::NativeOptions {
+        viewport,
+        centered: true,
+        dithering: false,
+        // Ctrl+C, X and V are keys that a terminal needs.
+        clipboard_shortcuts: false,
+        ..Default::default()
+    };
+    let create = |creation: &eframe::CreationContext| {
+        theme::install(&creation.egui_ctx);
+        context.get_or_init(|| creation.egui_ctx.clone());
+        Ok(Box::new(window) as Box<dyn eframe::App>)
+    };
+    eframe::run_native("perseverance", options, Box::new(create)).map_err(|cause| {
+        Error::failed(format!("The window could not be opened: {cause}."))
+            .hint("It needs a display, and a graphics driver for Vulkan, Metal, DirectX 12 or OpenGL.")
+    })
+}
+
+impl Window {
+    fn new(opening: Opening, demo: Option<&Demo>, wake: Wake) -> Result<Self> {
+        let home = demo.map_or_else(Home::locate, Demo::home)?;
+        let store = Store::open(&home)?;
+        let mut scene = Scene::new(Timestamp::now(), Platform::HERE);
+        // What cannot be read is said, and the window opens without it.
+        fn or_say<T: Default>(read: Result<T>, troubles: &mut Vec<Error>) -> T {
+            read.map_err(|error| troubles.push(error)).unwrap_or_default()
+        }
+        scene.settings = or_say(store.settings(None), &mut scene.troubles);
+        if let Some(demo) = demo {
+            scene.demo = Some(Scenario::Sample);
+            demo.configure(&mut scene.settings)?;
+        }
+        let layout: Layout = or_say(store.setting(None, LAYOUT), &mut scene.troubles).unwrap_or_default();
+        let mut summaries = or_say(store.map_summaries(), &mut scene.troubles);
+        for known in or_say(store.folders(), &mut scene.troubles) {
+            let maps = summaries.remove(&known.path).unwrap_or_default();
+            scene.folders.push(Listed { path: known.path, missing: false, maps, last_map: known.last_map });
+        }
+        let harvests = Harvests::new(wake.clone());
+        let sessions =
+            Sessions::new(home, store.clone(), harvests.clone(), scene.settings.clone(), wake.clone());
+        or_say(sessions.restore(), &mut scene.troubles);
+
+        let folder = match (opening, demo) {
+            (_, Some(demo)) => Some(canonical_folder(&demo.project())?),
+            (Opening::Folder(path), _) => or_say(canonical_folder(&path).map(Some), &mut scene.troubles),
+            _ => layout.folder.clone().filter(|path| scene.folders.iter().any(|listed| listed.path == *path)),
+        };
+        let mut window = Self {
+            scene,
+            memory: gather::Memory::new(layout.clone()),
+            view: View { layout, ..View::default() },
+            jobs: Jobs::start(store.clone(), wake.clone()),
+            store,
+            harvests,
+            sessions,
+            feeds: HashMap::new(),
+            wake,
+            attention: attention::Attention::default(),
+            quitting: false,
+        };
+        match folder {
+            Some(folder) => window.show_folder(folder, None),
+            None => _ = window.harvests.peek(None),
+        }
+        window.look_for_missing_folders();
+        Ok(window)
+    }
+
+    fn feed(&mut self, folder: &std::path::Path) -> Feed {
+        let open =
+            || Feed::open(folder.to_owned(), self.store.clone(), self.harvests.clone(), self.wake.clone());
+        self.feeds.entry(folder.to_owned()).or_insert_with(open).clone()
+    }
+
+    fn apply_all(&mut self, ctx: &Context, commands: Vec<Command>) {
+        for command in commands {
+            self.view.refusal = None;
+            self.apply(ctx, command);
+            ctx.request_repaint();
+        }
+    }
+}
+
+impl eframe::App for Window {
+    /// Runs while the window is hidden, too.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        if ctx.input(|input| input.viewport().close_requested()) && !self.quitting {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.scene.roster = self.sessions.roster();
+            self.apply_all(ctx, vec![Command::Act(Action::Quit)]);
+            if !self.quitting {
+                ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+                ctx.send_viewport_cmd(ViewportCommand::Focus);
+            }
+        }
+        self.gather(ctx);
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let ctx = ui.ctx().clone();
+        let chords = input::take_chords(&ctx, &self.scene, &mut self.view);
+        self.apply_all(&ctx, chords);
+        let mut commands = panels::show(ui, &self.scene, &mut self.view);
+        // A terminal has taken those that were dropped on it.
+        let dropped = ctx.input_mut(|input| std::mem::take(&mut input.raw.dropped_files));
+        commands.extend(dropped.iter().map(|file| Command::AddFolder(file.path().to_owned())));
+        self.apply_all(&ctx, commands);
+        self.view.settling = if self.view.move_keys { self.view.settling.saturating_add(1) } else { 0 };
+    }
+
+    fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
+        input::supply_clipboard_keys(ctx, &self.scene, &self.view, raw);
+        input::one_step_a_frame(ctx, &mut self.memory.typed_ahead, &self.view, raw);
+    }
+
+    fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
+        Theme::named(egui::Theme::from_dark_mode(visuals.dark_mode)).surface.to_normalized_gamma_f32()
+    }
+
+    fn on_exit(&mut self) {
+        self.save_layout();
+        self.sessions.quit();
+        self.jobs.finish();
+    }
+}

@@ -1,0 +1,79 @@
+//! The map's side: its name and destination, what is wrong, then the Route or the Graph.
+
+use std::sync::Arc;
+
+use eframe::egui::{EventFilter, Frame as Margins, Id, Key, Margin, Modifiers, Role, Sense, Ui, WidgetInfo};
+use perseverance_core::model::Map;
+
+use super::{Frame, notices, route};
+use crate::window::{
+    commands::{Action, Command},
+    theme::{Face, Theme},
+    view::{Item, MapForm, Side},
+    widgets::{Line, segmented, spread},
+};
+
+pub const MARGIN: i8 = 18;
+
+pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Arc<Map>) {
+    let theme = Theme::of(ui.ctx());
+    let has_keys = take_keys(ui, frame);
+    Margins::new().inner_margin(Margin { left: MARGIN, right: MARGIN, top: 14, bottom: 0 }).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        let (mut form, mut about) = (None, false);
+        spread(
+            ui,
+            |ui| {
+                form = segmented(
+                    ui,
+                    &[(MapForm::Route, "Route"), (MapForm::Graph, "Graph")],
+                    frame.view.layout.form,
+                )
+            },
+            |ui| {
+                about = Line::new(&map.title, Face::Title, theme.text)
+                    .show(ui, 1)
+                    .interact(Sense::CLICK)
+                    .clicked()
+            },
+        );
+        if !map.destination.is_empty() {
+            about |= Line::new(&map.destination, Face::Body, theme.muted)
+                .show(ui, 2)
+                .interact(Sense::CLICK)
+                .clicked();
+        }
+        frame.commands.extend(form.map(Command::SetForm));
+        frame.commands.extend(about.then_some(Command::Select(Item::Map)));
+        notices::show(ui, frame, Some(map));
+    });
+    match frame.view.layout.form {
+        MapForm::Route | MapForm::Graph => route::show(ui, frame, map, has_keys),
+    }
+}
+
+/// The map's side as a whole takes the keys, and Enter does the selection's main action.
+pub fn take_keys(ui: &mut Ui, frame: &mut Frame) -> bool {
+    let response =
+        ui.interact(ui.max_rect(), Id::unique("the map's keys"), Sense::focusable_noninteractive());
+    response.widget_info(|| WidgetInfo::labeled(Role::Group, true, "Map"));
+    if response.gained_focus() && response.focused_via().is_some() {
+        frame.view.keys = Side::Map;
+    }
+    if frame.claims_keys(ui, Side::Map) {
+        response.request_focus();
+    }
+    if !ui.memory(|memory| memory.has_focus(response.id)) || frame.view.dialog.is_some() {
+        return false;
+    }
+    let arrows = EventFilter { horizontal_arrows: true, vertical_arrows: true, escape: true, tab: false };
+    ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+    // The filter holds only from the frame after focus arrives.
+    if !ui.input(|input| input.key_pressed(Key::Tab)) {
+        ui.memory_mut(|memory| memory.move_focus(eframe::egui::FocusDirection::None));
+    }
+    if ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter)) {
+        frame.send(Command::Act(Action::Main));
+    }
+    true
+}

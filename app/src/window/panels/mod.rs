@@ -1,0 +1,65 @@
+//! A panel draws part of the [`Scene`] and sends [`Command`]s. It does no I/O.
+
+mod changes;
+mod diagnostics;
+mod dialog;
+mod footer;
+mod keys;
+mod launcher;
+mod map;
+mod markdown;
+mod notices;
+mod palette;
+mod route;
+mod session;
+pub mod settings;
+mod shell;
+mod tabs;
+mod ticket;
+mod welcome;
+
+use eframe::egui::{Popup, Ui};
+pub use shell::show;
+
+use super::{
+    commands::{Action, Command, Offered},
+    scene::Scene,
+    view::{Side, View},
+    widgets::Button,
+};
+
+/// One frame's way in and out of a panel.
+pub struct Frame<'a> {
+    pub scene: &'a Scene,
+    pub view: &'a mut View,
+    commands: Vec<Command>,
+}
+
+impl Frame<'_> {
+    pub fn send(&mut self, command: Command) {
+        self.commands.push(command);
+    }
+
+    /// Whether a side should take the keyboard now: it was told to, or it is its turn and no control has it.
+    pub fn claims_keys(&mut self, ui: &Ui, side: Side) -> bool {
+        let free = ui.memory(|memory| memory.focused().is_none()) && !Popup::is_any_open(ui.ctx());
+        self.view.keys == side
+            && self.view.dialog.is_none()
+            && (std::mem::take(&mut self.view.move_keys) || free)
+    }
+
+    /// A button that sends `command`.
+    pub fn button(&mut self, ui: &mut Ui, button: Button, command: Command) {
+        self.offer(ui, button, Ok(command));
+    }
+
+    /// A button that is greyed when there is nothing on offer. Gives the reason, to be shown beside it.
+    pub fn offer(&mut self, ui: &mut Ui, button: Button, offered: Offered) -> Option<String> {
+        let clicked = button.enabled(offered.is_ok()).clicked(ui);
+        offered.map(|command| self.commands.extend(clicked.then_some(command))).err()
+    }
+
+    pub fn action(&mut self, ui: &mut Ui, button: Button, action: Action) -> Option<String> {
+        self.offer(ui, button, action.offer(self.scene, self.view))
+    }
+}

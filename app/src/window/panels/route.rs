@@ -1,0 +1,334 @@
+//! The map as one column, grouped by what can be done about each row. Only the rows in sight are built.
+
+use eframe::egui::{
+    Align, Event, Frame as Margins, Id, Key, Layout, Margin, Modifiers, Rect, ScrollArea, Sense, Ui,
+    UiBuilder, pos2, vec2,
+};
+use perseverance_core::{
+    model::{
+        Blocker, Map, Phase, State, Ticket,
+        route::{self, SectionKind},
+    },
+    session::offer::{Offer, meant_for_elsewhere},
+};
+
+use super::{Frame, map::MARGIN};
+use crate::window::{
+    commands::{Action, Command, verbs},
+    scene::Scene,
+    standing::{Standing, company, type_name},
+    theme::{Face, Theme},
+    view::{Item, Side},
+    widgets::{Button, Line, Mark, Row, count, field, heading, prose, span},
+};
+
+const HEADING: f32 = 34.0;
+
+#[derive(Clone, Copy)]
+enum Entry {
+    Heading(SectionKind, usize),
+    /// What to do with a map that has no ticket left to work.
+    Step,
+    Row(route::Row),
+}
+
+impl Entry {
+    fn height(self) -> f32 {
+        match self {
+            Self::Heading(..) => HEADING,
+            Self::Row(route::Row::Fog(_) | route::Row::OutOfScope(_)) => Row::SHORT + 2.0,
+            Self::Step | Self::Row(_) => Row::TALL,
+        }
+    }
+
+    fn item(self, map: &Map) -> Option<Item> {
+        Some(match self {
+            Self::Heading(..) => return None,
+            Self::Step => Item::Map,
+            Self::Row(route::Row::Spec) => Item::Spec,
+            Self::Row(row @ route::Row::Fog(_)) => Item::Fog(text(map, row).to_owned()),
+            Self::Row(row @ route::Row::OutOfScope(_)) => Item::OutOfScope(text(map, row).to_owned()),
+            Self::Row(route::Row::Ticket(at)) => Item::Ticket(map.tickets[at].source.clone()),
+        })
+    }
+}
+
+fn text(map: &Map, row: route::Row) -> &str {
+    match row {
+        route::Row::Ticket(at) => &map.tickets[at].title,
+        route::Row::Fog(at) => map.fog.as_ref().map_or("", |fog| &fog[at]),
+        route::Row::OutOfScope(at) => &map.out_of_scope[at],
+        route::Row::Spec => map.spec.as_ref().map_or("", |spec| &spec.title),
+    }
+}
+
+fn entries(scene: &Scene, map: &Map, filter: &str) -> Vec<Entry> {
+    let words: Vec<_> = filter.split_whitespace().map(str::to_lowercase).collect();
+    let matches = |row: &route::Row| {
+        let about = match *row {
+            route::Row::Ticket(at) => {
+                let ticket = &map.tickets[at];
+                format!(
+                    "{} {} {}",
+                    ticket.id.label(),
+                    type_name(ticket),
+                    ticket.gist.as_deref().unwrap_or_default()
+                )
+            }
+            _ => String::new(),
+        };
+        let all = format!("{} {about}", text(map, *row)).to_lowercase();
+        words.iter().all(|word| all.contains(word))
+    };
+    let mut entries =
+        Vec::from_iter((words.is_empty() && verbs::verb_for_phase(map).is_some()).then_some(Entry::Step));
+    for mut section in route::sections(map, &|ticket| scene.holds(ticket)) {
+        section.rows.retain(|row| words.is_empty() || matches(row));
+        entries
+            .extend((!section.rows.is_empty()).then_some(Entry::Heading(section.kind, section.rows.len())));
+        entries.extend(section.rows.into_iter().map(Entry::Row));
+    }
+    entries
+}
+
+pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Map, has_keys: bool) {
+    let typed = |event: &Event| matches!(event, Event::Text(text) if text == "/");
+    if has_keys && ui.input(|input| input.events.iter().any(typed)) {
+        ui.input_mut(|input| input.events.retain(|event| !typed(event)));
+        frame.view.filter.get_or_insert_default();
+        frame.view.wants_filter = true;
+    }
+    let filtering = filter(ui, frame, has_keys);
+    let entries = entries(frame.scene, map, frame.view.filter.as_deref().unwrap_or_default());
+    let selected = frame.view.selection.as_ref().and_then(|wanted| {
+        entries.iter().position(|entry| match (entry, wanted) {
+            (Entry::Row(route::Row::Ticket(at)), Item::Ticket(source)) => map.tickets[*at].source == *source,
+            (Entry::Row(route::Row::Ticket(_)), _) => false,
+            _ => entry.item(map).as_ref() == Some(wanted),
+        })
+    });
+    if (has_keys || filtering)
+        && let Some(item) = moved(ui, &entries, selected, filtering).and_then(|at| entries[at].item(map))
+    {
+        frame.send(Command::Select(item));
+    }
+
+    ScrollArea::vertical().id_salt(&map.id).auto_shrink(false).show(ui, |ui| {
+        let total: f32 = entries.iter().map(|entry| entry.height()).sum();
+        let (_, all) = ui.allocate_space(vec2(ui.available_width(), total + 8.0));
+        let column = all.shrink2(vec2(f32::from(MARGIN) - Row::PADDING, 0.0));
+        let next = frame.scene.next(map);
+        let mut top = all.top() + if matches!(entries.first(), Some(Entry::Step)) { 6.0 } else { -2.0 };
+        for (at, &entry) in entries.iter().enumerate() {
+            let rect = Rect::from_min_size(pos2(column.left(), top), vec2(column.width(), entry.height()));
+            top = rect.bottom();
+            if selected == Some(at) && std::mem::take(&mut frame.view.reveal) {
+                ui.scroll_to_rect(rect.expand2(vec2(0.0, HEADING)), None);
+            }
+            if ui.is_rect_visible(rect) {
+                draw(
+                    ui,
+                    frame,
+                    map,
+                    entry,
+                    rect,
+                    Emphasis { selected: selected == Some(at), next, has_keys },
+                );
+            }
+        }
+        if entries.is_empty() {
+            let why =
+                if frame.view.filter.is_some() { "Nothing matches." } else { "This map has nothing on it." };
+            Margins::new()
+                .inner_margin(MARGIN)
+                .show(ui, |ui| prose(ui, why, Face::Body, Theme::of(ui.ctx()).muted));
+        }
+    });
+}
+
+/// The field that `/` opens. Says whether it has the keys.
+fn filter(ui: &mut Ui, frame: &mut Frame, map_has_keys: bool) -> bool {
+    let Some(text) = &mut frame.view.filter else { return false };
+    let margins = Margins::new().inner_margin(Margin { left: MARGIN, right: MARGIN, top: 2, bottom: 0 });
+    let response = margins.show(ui, |ui| field(ui, "Filter the Route", text, "Filter", Face::Body)).inner;
+    if std::mem::take(&mut frame.view.wants_filter) {
+        response.request_focus();
+        ui.ctx().request_repaint();
+    }
+    let pressed = |key| ui.input(|input| input.key_pressed(key));
+    if (response.lost_focus() || map_has_keys) && pressed(Key::Escape) {
+        frame.view.filter = None;
+        frame.view.reveal = true;
+        frame.view.give_keys(Side::Map);
+    } else if response.lost_focus() && pressed(Key::Enter) {
+        frame.view.give_keys(Side::Map);
+        frame.send(Command::Act(Action::Main));
+    }
+    response.has_focus()
+}
+
+/// Where the keys move the selection. It does not wrap.
+fn moved(ui: &Ui, entries: &[Entry], selected: Option<usize>, filtering: bool) -> Option<usize> {
+    let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+    let page = (ui.available_height() / Row::TALL) as isize - 1;
+    let mut steps = presses(Key::ArrowDown) - presses(Key::ArrowUp)
+        + page * (presses(Key::PageDown) - presses(Key::PageUp));
+    if !filtering {
+        steps += entries.len() as isize * (presses(Key::End) - presses(Key::Home));
+    }
+    if steps == 0 && !(filtering && selected.is_none()) {
+        return None;
+    }
+    let rows: Vec<_> = (0..entries.len()).filter(|&at| !matches!(entries[at], Entry::Heading(..))).collect();
+    let place = rows
+        .iter()
+        .position(|&at| Some(at) == selected)
+        .map_or(0, |place| place.saturating_add_signed(steps));
+    rows.get(place).or(rows.last()).copied()
+}
+
+#[derive(Clone, Copy)]
+struct Emphasis<'a> {
+    selected: bool,
+    next: Option<&'a Ticket>,
+    has_keys: bool,
+}
+
+fn draw(ui: &mut Ui, frame: &mut Frame, map: &Map, entry: Entry, rect: Rect, emphasis: Emphasis) {
+    let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
+    let within = |ui: &mut Ui, rect: Rect, layout| {
+        ui.new_child(
+            UiBuilder::new()
+                .id_salt(entry.item(map))
+                .max_rect(rect.shrink2(vec2(Row::PADDING, 0.0)))
+                .layout(layout),
+        )
+    };
+    let plain =
+        |mark, row| Row { mark: Some(mark), ..Row::new(Line::new(text(map, row), Face::Body, theme.muted)) };
+    let tall = |mark, title: &str, detail: &str| {
+        let detail = Some(Line::new(detail, Face::Small, theme.muted));
+        Row { mark: Some(mark), detail, ..Row::new(Line::new(title, Face::Strong, theme.text)) }
+    };
+    let (row, button) = match entry {
+        Entry::Heading(kind, count) => {
+            let line = rect.with_min_y(rect.top() + 15.0).shrink2(vec2(Row::PADDING, 0.0));
+            heading(
+                &mut ui.new_child(UiBuilder::new().id_salt(kind).max_rect(line)),
+                kind.name(),
+                Some(count),
+            );
+            return;
+        }
+        Entry::Step => {
+            let fog = count(map.fog.as_ref().map_or(0, Vec::len), "item");
+            let row = match map.phase {
+                Phase::Unstarted => tall(Mark::Fog, "No tickets yet", "Survey the map for its first"),
+                Phase::Foggy => tall(Mark::Fog, "Only fog is left", &format!("{fog} to settle or rule out")),
+                _ => tall(Mark::Resolved, "Everything is decided", "Ready for its spec"),
+            };
+            let step = |verb| Some((verbs::on_shown_map(scene, frame.view, verb).ok()?, verb));
+            (
+                row,
+                verbs::verb_for_phase(map)
+                    .and_then(step)
+                    .map(|(command, verb)| verbs::Step { label: verb.name().into(), command }),
+            )
+        }
+        Entry::Row(row @ route::Row::Fog(_)) => (plain(Mark::Fog, row), None),
+        Entry::Row(row @ route::Row::OutOfScope(_)) => (plain(Mark::OutOfScope, row), None),
+        Entry::Row(row @ route::Row::Spec) => (
+            tall(Mark::Spec, text(map, row), map.spec.as_ref().map_or("", |spec| spec.source.as_str())),
+            None,
+        ),
+        Entry::Row(route::Row::Ticket(at)) => {
+            let ticket = &map.tickets[at];
+            let is_next = emphasis.next.is_some_and(|next| next.id == ticket.id);
+            let offered =
+                (is_next || emphasis.selected).then(|| verbs::on_ticket(scene, frame.view, map, ticket).ok());
+            let button = offered.flatten().filter(|step| !matches!(step.command, Command::Show(_)));
+            (ticket_row(ui, scene, map, ticket, is_next), button)
+        }
+    };
+    let Some(item) = entry.item(map) else { return };
+    let width =
+        |step: &verbs::Step| Line::new(&step.label, Face::Control, theme.text).fit(ui, 200.0).size().x + 34.0;
+    let row = Row { selected: emphasis.selected, reserve: button.as_ref().map_or(0.0, width), ..row };
+    let response = row.show_at(ui, rect, Id::unique(("route", &item)), Sense::CLICK);
+    if emphasis.selected && emphasis.has_keys {
+        let bar = Rect::from_min_size(rect.min + vec2(0.0, 7.0), vec2(2.0, rect.height() - 14.0));
+        ui.painter().rect_filled(bar, 1, theme.accent);
+    }
+    if response.clicked() {
+        frame.send(Command::Select(item.clone()));
+    }
+    if response.double_clicked() && emphasis.selected {
+        frame.send(Command::Act(Action::Main));
+    }
+    if let Some(step) = button {
+        // One row at a time has the filled button: the selected one if it has a button, else the next.
+        let startable =
+            |ticket| matches!(scene.offer(map, ticket), Offer::Start | Offer::Resume | Offer::TakeOver);
+        let main = emphasis.selected || !frame.view.ticket(map).is_some_and(startable);
+        let button = if main { Button::primary(&step.label) } else { Button::new(&step.label) };
+        let name = format!("{} from the Route", step.label);
+        if button.named(&name).clicked(&mut within(ui, rect, Layout::right_to_left(Align::Center))) {
+            frame.send(Command::Select(item));
+            frame.send(step.command);
+        }
+    }
+}
+
+fn ticket_row(ui: &Ui, scene: &Scene, map: &Map, ticket: &Ticket, is_next: bool) -> Row {
+    let theme = Theme::of(ui.ctx());
+    let standing = Standing::of_ticket(scene, ticket);
+    let state = || Line::default().fact(&standing.word, standing.colour(theme), theme);
+    let mut facts: Vec<String> = vec![type_name(ticket).into()];
+    let mut detail = match ticket.state {
+        State::Resolved | State::OutOfScope => {
+            facts = vec![ticket.gist.clone().unwrap_or_else(|| standing.word.clone())];
+            Line::default()
+        }
+        _ if scene.holds(ticket) => {
+            let record = scene.session_on(ticket).map(|session| &session.record);
+            facts
+                .extend(record.and_then(|record| record.agent.as_ref()).map(|agent| agent.name().to_owned()));
+            let running = record.filter(|record| scene.now.duration_since(record.started).as_mins() > 0);
+            facts.extend(running.map(|record| span(ui, record.started, scene.now)));
+            ui.ctx().request_repaint_after_secs(60.0);
+            state()
+        }
+        State::Unknown => {
+            facts = Vec::from_iter(ticket.reason.clone());
+            Line::default()
+        }
+        State::Claimed => {
+            facts.extend(ticket.assignees.iter().cloned());
+            state()
+        }
+        State::Blocked => {
+            let waits = map.waits_on(ticket);
+            let outside = waits.iter().filter(|blocker| matches!(blocker, Blocker::Outside { .. })).count();
+            facts.push(format!("blocked by {}", waits.len()));
+            facts.extend((outside > 0).then(|| format!("{outside} with no row here")));
+            Line::default()
+        }
+        State::Takeable => {
+            let machines =
+                meant_for_elsewhere(ticket, scene.platform).map(|machines| format!("needs {machines}"));
+            facts.extend(machines.or(company(ticket).map(str::to_owned)));
+            if is_next { Line::default().fact("Next", theme.accent, theme) } else { Line::default() }
+        }
+    };
+    detail = facts.iter().fold(detail, |line, fact| line.fact(fact, theme.muted, theme));
+    let dangling = ticket.blockers.iter().find(|blocker| matches!(blocker, Blocker::Dangling(_)));
+    if let Some(blocker) = dangling.filter(|_| !ticket.state.is_finished()) {
+        detail = detail.fact(&format!("“{}” names no ticket", blocker.name()), theme.attention, theme);
+    }
+    Row {
+        mark: Some(standing.mark),
+        detail: Some(detail),
+        trailing: Some(Line::new(&ticket.id.label(), Face::Small, theme.muted)),
+        ..Row::new(Line::new(&ticket.title, Face::Strong, theme.text))
+    }
+}

@@ -1,0 +1,277 @@
+//! Settings. A change takes effect, and is stored, as it is made.
+
+use std::collections::HashMap;
+
+use eframe::egui::Ui;
+use perseverance_core::{
+    Error, Platform, Result,
+    agent::{Agent, CustomAgent, join_command, prompt::TEMPLATES, split_command},
+    session::folder_name,
+    settings::{Settings, ThemeChoice},
+    tracker::Binding,
+};
+
+use super::Frame;
+use crate::window::{
+    commands::Command,
+    scene::Open,
+    theme::{Face, Theme},
+    widgets::{
+        Button, Line, field, heading, label, menu, menu_item, prose, segmented, select, spread, stepper,
+        switch,
+    },
+};
+
+/// What has been typed but is not a setting yet.
+#[derive(Default)]
+pub struct Drafts {
+    overrides: HashMap<String, String>,
+    name: String,
+    start: String,
+    resume: String,
+    refused: Option<Error>,
+}
+
+fn section(ui: &mut Ui, name: &str, about: &str) {
+    ui.add_space(16.0);
+    heading(ui, name, None);
+    note(ui, about);
+}
+
+fn note(ui: &mut Ui, text: &str) {
+    if !text.is_empty() {
+        prose(ui, text, Face::Small, Theme::of(ui.ctx()).muted);
+    }
+}
+
+/// A name at the left, and its control at the right.
+pub fn setting(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui)) {
+    spread(ui, control, |ui| _ = Line::new(name, Face::Body, Theme::of(ui.ctx()).text).show(ui, 1));
+}
+
+pub fn show(ui: &mut Ui, frame: &mut Frame) {
+    let scene = frame.scene;
+    let mut settings = scene.settings.clone();
+    Line::new("Settings", Face::Title, Theme::of(ui.ctx()).text).show(ui, 1);
+    general(ui, &mut settings, scene.platform);
+    if let Some(open) = &scene.open {
+        folder(ui, frame, open);
+    }
+    overrides(ui, &mut settings, &mut frame.view.drafts, scene.platform);
+    custom(ui, &mut settings, &mut frame.view.drafts, scene.platform);
+    prompts(ui, frame);
+    if settings != scene.settings {
+        frame.send(Command::Configure(settings));
+    }
+}
+
+fn agent_select(
+    ui: &mut Ui,
+    name: &str,
+    settings: &Settings,
+    otherwise: &str,
+    chosen: &Option<Agent>,
+) -> Option<Option<Agent>> {
+    let agents = settings.agents.agents().map(|agent| (Some(agent.clone()), agent.name().to_owned()));
+    let choices: Vec<_> = std::iter::once((None, otherwise.to_owned())).chain(agents).collect();
+    let mut picked = None;
+    setting(ui, name, |ui| picked = select(ui, name, &choices, chosen));
+    picked
+}
+
+fn general(ui: &mut Ui, settings: &mut Settings, platform: Platform) {
+    section(ui, "Everywhere", "");
+    if let Some(agent) = agent_select(ui, "Default agent", settings, "The first one found", &settings.agent) {
+        settings.agent = agent;
+    }
+    let themes =
+        [(ThemeChoice::System, "System"), (ThemeChoice::Light, "Light"), (ThemeChoice::Dark, "Dark")];
+    setting(ui, "Theme", |ui| {
+        settings.theme = segmented(ui, &themes, settings.theme).unwrap_or(settings.theme)
+    });
+    let steppers = [
+        ("Terminal text size", &mut settings.font_size, Settings::FONT_SIZES),
+        ("Research tickets at once", &mut settings.research_ceiling, Settings::CEILINGS),
+    ];
+    for (name, value, range) in steppers {
+        setting(ui, name, |ui| *value = stepper(ui, name, *value, range).unwrap_or(*value));
+    }
+    let mut flip = |name: &str, on: &mut bool| setting(ui, name, |ui| *on ^= switch(ui, name, *on));
+    flip("Notify me when a session needs me", &mut settings.notifications);
+    if platform == Platform::MacOs {
+        flip("Use Option as Meta", &mut settings.option_as_meta);
+    }
+}
+
+fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
+    let theme = Theme::of(ui.ctx());
+    section(ui, &format!("In {}", folder_name(&open.path)), "");
+    let mut settings = open.settings.clone();
+    if let Some(agent) =
+        agent_select(ui, "Agent in this folder", &frame.scene.settings, "The default", &settings.agent)
+    {
+        settings.agent = agent;
+    }
+    if settings != open.settings {
+        frame.send(Command::ConfigureFolder(settings));
+    }
+    if let Binding::Bound(bound) = &open.snapshot.binding
+        && !bound.others.is_empty()
+    {
+        let all =
+            std::iter::once(&bound.repository).chain(bound.others.iter().map(|remote| &remote.repository));
+        let choices: Vec<_> = all.map(|repository| (repository.clone(), repository.to_string())).collect();
+        setting(ui, "Maps on GitHub", |ui| {
+            frame
+                .commands
+                .extend(select(ui, "Maps on GitHub", &choices, &bound.repository).map(Command::ChooseRemote));
+        });
+    }
+    for (worktree, risks) in &open.worktrees {
+        setting(ui, &format!("Worktree {}", worktree.branch), |ui| {
+            let in_use =
+                frame.scene.roster.live().any(|session| session.record.cwd().starts_with(&worktree.path));
+            let name = format!("Remove {}", worktree.branch);
+            let removable = risks.is_empty() && !in_use;
+            if Button::new(if in_use { "In use" } else { "Remove" })
+                .named(&name)
+                .enabled(removable)
+                .clicked(ui)
+            {
+                frame.send(Command::RemoveWorktree(worktree.clone()));
+            }
+            frame.button(ui, Button::quiet("Show"), Command::Reveal(worktree.path.clone()));
+        });
+        for risk in risks {
+            label(ui, &format!("Kept: {risk}"), Face::Small, theme.attention);
+        }
+    }
+    setting(ui, "Take it off the list", |ui| {
+        frame.button(ui, Button::new("Forget folder"), Command::Forget(open.path.clone()))
+    });
+}
+
+fn overrides(ui: &mut Ui, settings: &mut Settings, drafts: &mut Drafts, platform: Platform) {
+    let theme = Theme::of(ui.ctx());
+    section(
+        ui,
+        "Agent commands",
+        "A path, and any arguments to put first. Leave one empty to use what your shell finds.",
+    );
+    for agent in Agent::BUILT_IN {
+        let overrides = &mut settings.agents.overrides;
+        let stored =
+            || overrides.get(agent.id()).map(|argv| join_command(argv, platform)).unwrap_or_default();
+        let text = drafts.overrides.entry(agent.id().to_owned()).or_insert_with(stored);
+        let changed = labelled(ui, agent.name(), &format!("Command for {}", agent.name()), text, agent.id());
+        match split_command(text, platform) {
+            Err(error) => _ = prose(ui, &error.to_string(), Face::Small, theme.attention),
+            Ok(argv) if changed && argv.is_empty() => _ = overrides.remove(agent.id()),
+            Ok(argv) if changed => _ = overrides.insert(agent.id().to_owned(), argv),
+            Ok(_) => {}
+        }
+    }
+}
+
+/// Says whether it was typed in.
+fn labelled(ui: &mut Ui, label: &str, name: &str, text: &mut String, hint: &str) -> bool {
+    let line = |ui: &mut Ui| {
+        let used = Line::new(label, Face::Body, Theme::of(ui.ctx()).text).show(ui, 1).rect.width();
+        ui.add_space((92.0 - used).max(0.0));
+        field(ui, name, text, hint, Face::Code).changed()
+    };
+    let size = [ui.available_width(), Button::HEIGHT].into();
+    ui.allocate_ui_with_layout(size, eframe::egui::Layout::left_to_right(eframe::egui::Align::Center), line)
+        .inner
+}
+
+fn custom(ui: &mut Ui, settings: &mut Settings, drafts: &mut Drafts, platform: Platform) {
+    let theme = Theme::of(ui.ctx());
+    section(
+        ui,
+        "Custom agents",
+        "`{prompt}` stands for the first message, and `{session}` for an id to resume by.",
+    );
+    let mut removed = None;
+    for agent in &settings.agents.custom {
+        setting(ui, &agent.name, |ui| {
+            if Button::new("Remove").named(&format!("Remove {}", agent.name)).clicked(ui) {
+                removed = Some(agent.clone());
+            }
+        });
+        Line::new(&join_command(&agent.start, platform), Face::Code, theme.muted).show(ui, 1);
+    }
+    // It goes back into the form, so that removing is also the way to edit, and loses nothing.
+    if let Some(agent) = removed {
+        settings.agents.custom.retain(|other| other.name != agent.name);
+        settings.agent.take_if(|default| default.id() == agent.name);
+        (drafts.start, drafts.resume) =
+            (join_command(&agent.start, platform), join_command(&agent.resume, platform));
+        drafts.name = agent.name;
+    }
+    labelled(ui, "Name", "Custom agent's name", &mut drafts.name, "My agent");
+    labelled(
+        ui,
+        "Start",
+        "Custom agent's start command",
+        &mut drafts.start,
+        "my-agent --id {session} {prompt}",
+    );
+    labelled(
+        ui,
+        "Resume",
+        "Custom agent's resume command",
+        &mut drafts.resume,
+        "my-agent --resume {session}",
+    );
+    let mut add = false;
+    spread(ui, |ui| add = Button::new("Add agent").clicked(ui), |_| {});
+    if add {
+        match drafted(drafts, settings, platform) {
+            Err(error) => drafts.refused = Some(error),
+            Ok(agent) => {
+                settings.agents.custom.push(agent);
+                *drafts = Drafts::default();
+            }
+        }
+    }
+    if let Some(error) = &drafts.refused {
+        prose(ui, &error.to_string(), Face::Small, theme.attention);
+    }
+}
+
+fn drafted(drafts: &Drafts, settings: &Settings, platform: Platform) -> Result<CustomAgent> {
+    let name = drafts.name.trim().to_owned();
+    if settings.agents.custom(&name).is_some() {
+        return Err(Error::usage(format!("There is already an agent called {name}.")));
+    }
+    let agent = CustomAgent {
+        name,
+        start: split_command(&drafts.start, platform)?,
+        resume: split_command(&drafts.resume, platform)?,
+    };
+    agent.check().map(|()| agent)
+}
+
+fn prompts(ui: &mut Ui, frame: &mut Frame) {
+    section(
+        ui,
+        "Prompts",
+        "A copy of a template in the data folder is used in its place. Delete the copy to go back.",
+    );
+    let replaced = &frame.scene.replaced_prompts;
+    let summary = if replaced.is_empty() {
+        "All are built in".to_owned()
+    } else {
+        format!("Yours: {}", replaced.join(", "))
+    };
+    setting(ui, &summary, |ui| {
+        menu(ui, "Make my own copy", "Make my own copy of a prompt", |ui| {
+            for &(name, _) in TEMPLATES {
+                if menu_item(ui, name, replaced.iter().any(|file| file == name).then_some("yours"), false) {
+                    frame.send(Command::ReplacePrompt(name));
+                }
+            }
+        });
+    });
+}

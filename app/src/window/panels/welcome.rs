@@ -1,0 +1,94 @@
+//! The map's side when there is no map to show.
+
+use eframe::egui::Ui;
+use perseverance_core::session::folder_name;
+
+use super::{Frame, map, notices};
+use crate::window::{
+    commands::{Action, Command},
+    scene::Open,
+    theme::{Face, Theme},
+    widgets::{Button, Line, Mark, Row, page, prose},
+};
+
+const STEPS: [(Mark, &str, &str); 3] = [
+    (Mark::Fog, "Chart", "An agent turns your idea into a map of questions"),
+    (Mark::Takeable, "Work the frontier", "One ticket and one fresh session at a time"),
+    (Mark::Spec, "Compose", "The decisions become a spec"),
+];
+
+pub fn show(ui: &mut Ui, frame: &mut Frame) {
+    map::take_keys(ui, frame);
+    let room = ui.available_size();
+    page(ui, "welcome", |ui| {
+        ui.add_space((room.y * 0.2 - 80.0).max(0.0));
+        ui.horizontal_top(|ui| {
+            ui.add_space(((room.x - 48.0 - 440.0) / 2.0).clamp(0.0, 320.0));
+            ui.vertical(|ui| {
+                ui.set_width((room.x - 48.0).min(440.0));
+                match &frame.scene.open {
+                    None => first_run(ui, frame),
+                    Some(open) => folder(ui, frame, open),
+                }
+                ui.add_space(8.0);
+                notices::show(ui, frame, None);
+            });
+        });
+    });
+}
+
+fn introduce(ui: &mut Ui, title: &str, text: &str) {
+    let theme = Theme::of(ui.ctx());
+    Line::new(title, Face::Title, theme.text).show(ui, 2);
+    prose(ui, text, Face::Body, theme.muted);
+}
+
+fn steps(ui: &mut Ui) {
+    let theme = Theme::of(ui.ctx());
+    ui.add_space(6.0);
+    for (mark, name, what) in STEPS {
+        let detail = Some(Line::new(what, Face::Small, theme.muted));
+        let row = Row { mark: Some(mark), detail, ..Row::new(Line::new(name, Face::Strong, theme.text)) };
+        let (id, rect) = ui.allocate_space([ui.available_width(), Row::TALL - 6.0].into());
+        row.show_at(ui, rect.expand2([Row::PADDING, 0.0].into()), id, eframe::egui::Sense::hover());
+    }
+    ui.add_space(12.0);
+}
+
+fn first_run(ui: &mut Ui, frame: &mut Frame) {
+    let text = "Some work is too big for one conversation with a coding agent. Make it a map of decisions, kept \
+                as GitHub issues or Markdown files, and settle them here with Claude Code, Codex or Pi.";
+    introduce(ui, "Plan big work, one decision at a time", text);
+    steps(ui);
+    ui.horizontal_wrapped(|ui| {
+        frame.button(ui, Button::primary("Open folder…"), Command::PickFolder);
+        frame.button(ui, Button::new("Try the demo"), Command::TryDemo);
+    });
+    prose(ui, "Or drop a project's folder on this window.", Face::Small, Theme::of(ui.ctx()).muted);
+}
+
+fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
+    let name = folder_name(&open.path);
+    let snapshot = &open.snapshot;
+    let unanswered = snapshot.refusal().is_some_and(|refusal| refusal.needs_an_answer());
+    let wanted = frame.view.map.as_ref();
+    if snapshot.missing {
+        return introduce(ui, &name, "This folder is missing.");
+    } else if !snapshot.settled()
+        || snapshot.summaries.iter().any(|map| Some(&map.id) == wanted) && snapshot.failures.is_empty()
+    {
+        return introduce(ui, &name, "Looking for maps…");
+    } else if !snapshot.failures.is_empty() || unanswered {
+        introduce(ui, &name, "Its maps could not all be read, so there may be some that are not shown.");
+    } else if wanted.is_some() && !snapshot.summaries.is_empty() {
+        introduce(ui, &name, "The map that was here has gone. The folder's others are in the sidebar.");
+    } else {
+        let text = "No map here yet. Maps are issues labelled `wayfinder:map`, or files such as `.scratch/my-plan/map.md`.";
+        introduce(ui, &name, text);
+        steps(ui);
+    }
+    ui.horizontal_wrapped(|ui| {
+        frame.action(ui, Button::primary("Chart a new map"), Action::Chart);
+        frame.button(ui, Button::new("Forget this folder"), Command::Forget(open.path.clone()));
+    });
+}

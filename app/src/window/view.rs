@@ -1,0 +1,195 @@
+//! What the person has put on screen. Only their own commands change it.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+use perseverance_core::{
+    agent::Agent,
+    model::{Map, MapId, Source, Ticket, Tracker},
+    session::SessionId,
+    terminal::Size,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{commands::Command, panels::settings::Drafts, terminal::TerminalView};
+
+#[derive(Default)]
+pub struct View {
+    pub layout: Layout,
+    pub map: Option<MapId>,
+    pub selection: Option<Item>,
+    /// The selection has just been moved, so it is scrolled into view.
+    pub reveal: bool,
+    /// What was typed after `/`.
+    pub filter: Option<String>,
+    /// The filter's field is to take the keys.
+    pub wants_filter: bool,
+    pub tab: Tab,
+    /// The page that has a tab, on screen or not.
+    pub page: Option<Page>,
+    pub last_session: Option<SessionId>,
+    /// The side that the keys go to when no control has them.
+    pub keys: Side,
+    /// The keys are to be taken from whatever control has them.
+    pub move_keys: bool,
+    /// For how many frames that has been so.
+    pub settling: u8,
+    /// The side with the keys fills the window.
+    pub widened: bool,
+    /// The agent for the next press only.
+    pub agent: Option<Agent>,
+    pub dialog: Option<Dialog>,
+    /// Why the last chord did nothing.
+    pub refusal: Option<String>,
+    /// The folders whose finished maps are listed.
+    pub unfolded: HashSet<PathBuf>,
+    /// Ledger entries up to this moment have been seen.
+    pub changes_seen: Option<Timestamp>,
+    pub terminals: HashMap<SessionId, TerminalView>,
+    /// What fitted the pane when a terminal was last shown.
+    pub terminal_size: Option<Size>,
+    pub drafts: Drafts,
+}
+
+/// The part of the view that is kept for the next start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub size: [f32; 2],
+    pub maximized: bool,
+    pub folder: Option<PathBuf>,
+    pub form: MapForm,
+    /// The map's share of the width beside the sidebar, for each form.
+    pub route_share: f32,
+    pub graph_share: f32,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        let (route_share, graph_share) = (0.355, 0.635);
+        let (size, form) = ([1440.0, 880.0], MapForm::Route);
+        Self { size, maximized: false, folder: None, form, route_share, graph_share }
+    }
+}
+
+impl Layout {
+    pub fn share(&mut self) -> &mut f32 {
+        match self.form {
+            MapForm::Route => &mut self.route_share,
+            MapForm::Graph => &mut self.graph_share,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MapForm {
+    Route,
+    Graph,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Side {
+    #[default]
+    Map,
+    /// The tabs.
+    Work,
+}
+
+/// Something on a map, by a name that stays when the rows around it move.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    /// The map itself.
+    Map,
+    Ticket(Source),
+    Fog(String),
+    OutOfScope(String),
+    Spec,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tab {
+    #[default]
+    Ticket,
+    Session(SessionId),
+    /// [`View::page`].
+    Page,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Page {
+    Changes,
+    Diagnostics,
+    Settings,
+    Keys,
+    /// A linked file, or a prompt.
+    Text {
+        title: String,
+        text: Arc<str>,
+        file: Option<PathBuf>,
+    },
+}
+
+impl Page {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Changes => "Changes",
+            Self::Diagnostics => "Diagnostics",
+            Self::Settings => "Settings",
+            Self::Keys => "Keys",
+            Self::Text { title, .. } => title,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Palette { query: String, chosen: usize },
+    Chart { idea: String, tracker: Tracker },
+    Confirm(Box<Question>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub title: String,
+    pub text: String,
+    pub list: Vec<String>,
+    pub yes: &'static str,
+    pub then: Command,
+}
+
+impl View {
+    /// The frames in which the keys are sure to have moved, if there is anywhere for them to go.
+    pub const SETTLES_WITHIN: u8 = 4;
+
+    pub fn ticket<'a>(&self, map: &'a Map) -> Option<&'a Ticket> {
+        match &self.selection {
+            Some(Item::Ticket(source)) => map.ticket_at(source),
+            _ => None,
+        }
+    }
+
+    pub fn session(&self) -> Option<SessionId> {
+        match self.tab {
+            Tab::Session(id) => Some(id),
+            Tab::Ticket | Tab::Page => None,
+        }
+    }
+
+    pub fn shows(&self, page: &Page) -> bool {
+        self.tab == Tab::Page && self.page.as_ref() == Some(page)
+    }
+
+    pub fn is_visible(&self, side: Side) -> bool {
+        !self.widened || self.keys == side
+    }
+
+    pub fn give_keys(&mut self, side: Side) {
+        self.keys = side;
+        self.move_keys = true;
+    }
+}
