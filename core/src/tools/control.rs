@@ -37,6 +37,8 @@ pub enum Change {
     Resume,
     /// `Access::Off` revokes. A session never gets more than it was started with.
     Permit(Access),
+    /// Like `Permit`, but never gives anything back.
+    Limit(Access),
     /// The person said something new, so the agent should hear it before it waits any longer.
     Input,
 }
@@ -102,6 +104,7 @@ impl Control {
                 let changed = std::mem::replace(&mut self.access, access) != access;
                 changed.then_some(if access == Access::Off { Halt::Revoked } else { Halt::PermissionChanged })
             }
+            Change::Limit(most) => return self.after(Change::Permit(self.access.min(most))),
             Change::Input => Some(Halt::NewInput),
         };
         self.interruption = halt.map(|halt| (self.revision, halt)).or(self.interruption);
@@ -133,7 +136,7 @@ mod tests {
 
     use super::*;
 
-    const CHANGES: [Change; 8] = [
+    const CHANGES: [Change; 9] = [
         Change::Pause(Pause::Now),
         Change::Pause(Pause::AfterOperation),
         Change::Pause(Pause::BeforeEdit),
@@ -141,6 +144,7 @@ mod tests {
         Change::Permit(Access::Off),
         Change::Permit(Access::Read),
         Change::Permit(Access::Commands),
+        Change::Limit(Access::Read),
         Change::Input,
     ];
 

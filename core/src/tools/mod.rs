@@ -9,6 +9,7 @@ mod gate;
 mod grant;
 mod inspection;
 mod output;
+mod oversight;
 mod presence;
 mod reply;
 mod server;
@@ -25,6 +26,7 @@ pub use evidence::{Child, Operation, Outcome, Work};
 pub use grant::{Commands, Grant, Owner, Subject, Tool};
 pub use inspection::check_plan;
 pub use output::Output;
+pub use oversight::{Evidence, Interest, Overseer, Oversight};
 pub use server::serve;
 pub use signal::{Listener, Signal};
 

@@ -2,6 +2,7 @@
 pub mod desktop;
 #[cfg(unix)]
 pub mod github;
+#[cfg(unix)]
 pub mod mcp;
 #[cfg(unix)]
 mod model;

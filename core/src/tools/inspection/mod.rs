@@ -128,8 +128,11 @@ impl Run<'_> {
             reply["cursor"] = format!("{}.{next}", self.plan.handle).into();
         }
         reply["results"] = self.page.results.into();
-        if self.plan.outcome != outcome && self.plan.outcome != Outcome::Completed {
-            self.desk.store.set_outcome(&self.plan.handle, &self.plan.server, &outcome)?;
+        // The children are saved whatever happens here, so the agent is owed them.
+        if ![&outcome, &Outcome::Completed].contains(&&self.plan.outcome)
+            && let Err(error) = self.desk.store.set_outcome(&self.plan.handle, &self.plan.server, &outcome)
+        {
+            reply["note"] = error.to_string().into();
         }
         Ok(reply)
     }
