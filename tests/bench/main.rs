@@ -3,6 +3,8 @@
 //! An area is a module with a `run` function, listed in `AREAS`. It prints one line per figure.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod github;
 mod loops;
 mod measure;
 mod tools;
@@ -13,6 +15,8 @@ const AREAS: &[Area] = &[
     // One line each, in the order of docs/performance.md.
     ("tools", tools::run),
     ("loops", loops::run),
+    #[cfg(unix)]
+    ("github", github::run),
 ];
 
 fn main() {

@@ -155,7 +155,6 @@ fn ticket_of(record: &TicketRecord, state: State, gist: Option<String>, blockers
         created: record.created,
         updated: record.updated,
         closed: record.closed,
-        comments: record.comments,
     }
 }
 

@@ -111,8 +111,7 @@ fn difference(old: &Ticket, new: &Ticket) -> Option<ChangeKind> {
         (was, is) if was == is => match (old.assignees.is_empty(), new.assignees.is_empty()) {
             (true, false) if !is.is_finished() => ChangeKind::Claimed,
             (false, true) if is == State::Blocked => ChangeKind::Released,
-            _ if (&old.title, &old.body, old.kind, old.comments)
-                != (&new.title, &new.body, new.kind, new.comments)
+            _ if (&old.title, &old.body, old.kind) != (&new.title, &new.body, new.kind)
                 || !old.blockers.iter().map(|b| b.name()).eq(new.blockers.iter().map(|b| b.name()))
                 || (&old.assignees, &old.platforms) != (&new.assignees, &new.platforms) =>
             {

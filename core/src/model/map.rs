@@ -197,8 +197,6 @@ pub struct Ticket {
     pub created: Option<Timestamp>,
     pub updated: Option<Timestamp>,
     pub closed: Option<Timestamp>,
-    /// How many comments the tracker holds. They are read on demand.
-    pub comments: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

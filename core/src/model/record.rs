@@ -79,7 +79,6 @@ pub struct TicketRecord {
     pub created: Option<Timestamp>,
     pub updated: Option<Timestamp>,
     pub closed: Option<Timestamp>,
-    pub comments: u32,
 }
 
 impl TicketRecord {
@@ -100,7 +99,6 @@ impl TicketRecord {
             created: None,
             updated: None,
             closed: None,
-            comments: 0,
         }
     }
 }

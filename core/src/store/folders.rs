@@ -38,9 +38,10 @@ impl Store {
         })
     }
 
-    /// Takes a folder off the list. Its settings and history stay, for if it is opened again.
+    /// Takes a folder off the list, with its cached maps. Its settings and history stay, for if it is opened again.
     pub fn forget_folder(&self, folder: &Path) -> Result<()> {
         self.with("Could not forget the folder", |db| {
+            db.execute("DELETE FROM reads WHERE folder = ?1", [folder.to_string_lossy()])?;
             db.execute("DELETE FROM folders WHERE path = ?1", [folder.to_string_lossy()]).map(drop)
         })
     }
@@ -53,6 +54,8 @@ impl Store {
             for statement in [
                 "UPDATE OR REPLACE folders SET path = ?2 WHERE path = ?1",
                 "UPDATE OR IGNORE settings SET scope = ?2 WHERE scope = ?1",
+                "UPDATE OR IGNORE reads SET folder = ?2 WHERE folder = ?1",
+                "DELETE FROM reads WHERE folder = ?1 AND ?1 != ?2",
                 "UPDATE sessions SET folder = ?2 WHERE folder = ?1",
             ] {
                 moving.execute(statement, paths.clone())?;

@@ -109,3 +109,34 @@ impl Store {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Home,
+        model::{MapRecord, Source, derive},
+    };
+
+    #[test]
+    fn reads_keep_their_order_and_one_that_cannot_be_read_is_dropped() {
+        let data = tempfile::tempdir().unwrap();
+        let (store, folder) = (Store::open(&Home::at(data.path()).unwrap()).unwrap(), Path::new("/project"));
+        let [a, b, c] = ["a", "b", "c"].map(|name| {
+            let map = derive(MapRecord::new(MapId(name.into()), name, Source::File(name.into())));
+            CachedRead::of(Arc::new(map), Timestamp::UNIX_EPOCH)
+        });
+        let cached = || store.cached_reads(folder, Tracker::Markdown).unwrap();
+        store.cache_reads(folder, Tracker::Markdown, &[a.clone(), b.clone()], |_| true).unwrap();
+        store.cache_reads(folder, Tracker::Markdown, &[c.clone(), a.clone()], |id| id.0 == "c").unwrap();
+        assert_eq!(cached(), [c.clone(), a.clone()]);
+        assert_eq!(store.map_summaries().unwrap()[folder], [c.summary, a.summary.clone()]);
+
+        store
+            .with("", |db| db.execute("UPDATE reads SET map = '{\"format\": 9}' WHERE id = 'c'", []))
+            .unwrap();
+        assert_eq!(cached(), [a]);
+        store.forget_folder(folder).unwrap();
+        assert_eq!(cached(), []);
+    }
+}

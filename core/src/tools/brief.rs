@@ -26,7 +26,7 @@ pub fn brief(map: &Map, ticket: Option<&Ticket>) -> String {
 /// The tickets whose comments belong in the brief: on GitHub an answer is a comment.
 pub(super) fn discussed<'a>(map: &'a Map, ticket: &'a Ticket) -> impl Iterator<Item = &'a Ticket> {
     let blockers = ticket.blockers.iter().take(MOST_BLOCKERS).filter_map(|blocker| on_map(map, blocker));
-    blockers.filter(|blocker| blocker.state.is_finished()).chain([ticket]).filter(|one| one.comments > 0)
+    blockers.filter(|blocker| blocker.state.is_finished()).chain([ticket])
 }
 
 pub(super) fn with_comments(
@@ -125,8 +125,8 @@ fn discussion(ticket: &Ticket, comments: &BTreeMap<Source, Vec<Comment>>) -> Str
     };
     match comments.get(&ticket.source) {
         Some(comments) => comments.iter().rev().map(said).collect(),
-        None if ticket.comments > 0 => {
-            format!("Its comments are not shown here. Read them at {}.", ticket.source.as_str())
+        None if matches!(ticket.source, Source::Issue { .. }) => {
+            format!("Any comments on it are not shown here. Read them at {}.", ticket.source.as_str())
         }
         None => String::new(),
     }

@@ -35,7 +35,8 @@ pub struct Snapshot {
     pub login: Option<String>,
     /// Newest first.
     pub ledger: Vec<Arc<LedgerEntry>>,
-    /// For each issue given to [`Feed::want_comments`](super::Feed::want_comments).
+    /// For each issue given to [`Feed::want_comments`](super::Feed::want_comments). Polls do not even
+    /// count comments, as that could add a third to their cost.
     pub comments: BTreeMap<Source, Comments>,
 }
 
@@ -59,7 +60,7 @@ impl Snapshot {
     /// neither git nor GitHub.
     pub fn refusal(&self) -> Option<&super::Refusal> {
         let Binding::Refused(refusal) = &self.binding else { return None };
-        let markdown = self.maps.iter().any(|map| map.tracker == Tracker::Markdown);
+        let markdown = !self.maps.is_empty() && self.maps.iter().all(|map| map.tracker == Tracker::Markdown);
         (refusal.needs_an_answer() || !markdown).then_some(refusal)
     }
 }
@@ -135,7 +136,7 @@ pub struct Budget {
 }
 
 /// How one read of a map differed from the one before.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LedgerEntry {
     pub at: Timestamp,
     pub map: MapId,

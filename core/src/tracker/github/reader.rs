@@ -8,21 +8,20 @@ use std::{
     sync::Arc,
 };
 
-use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::{
     client::{Client, Reply},
     query::{Abilities, Address, Ask, PAGE, Query, alias},
+    reading::Reading,
     records::{self, Lookups},
     setback::{Setback, unreachable},
     token::gh_auth,
     wire::{Commented, InRepository, IssueState, Listed, MapIssue, Page},
 };
 use crate::{
-    model::{self, Comment, Map, MapId, Phase, Tracker},
-    store::CachedRead,
-    tracker::{Failure, FailureKind, MapSummary, Repository},
+    model::{self, Comment},
+    tracker::{Failure, FailureKind, Repository},
 };
 
 /// Room on a page for tickets added since its size was chosen.
@@ -39,14 +38,6 @@ pub struct Want {
     pub watched: Vec<u64>,
     /// Also read each open map that is new, or whose row in the list has changed.
     pub catch_up: bool,
-}
-
-pub struct Reading {
-    listed: Vec<Listed>,
-    pub maps: HashMap<u64, Arc<Map>>,
-    /// Maps that a passing fault left holes in, or left out.
-    pub damaged: HashSet<u64>,
-    pub failures: Vec<Failure>,
 }
 
 pub struct Reader {
@@ -315,46 +306,4 @@ fn batches(mut asks: &[Ask]) -> impl Iterator<Item = &[Ask]> {
         });
         asks.split_off(..fits.count()).filter(|batch| !batch.is_empty())
     })
-}
-
-impl Reading {
-    /// One entry for each map, newest first. `known` stands in for what was not read, or not read well.
-    pub fn into_reads(mut self, now: Timestamp, known: &[CachedRead]) -> Vec<CachedRead> {
-        let mut known: BTreeMap<&MapId, &CachedRead> =
-            known.iter().filter(|read| read.map.is_some()).map(|read| (&read.summary.id, read)).collect();
-        let mut reads = vec![];
-        for row in self.listed {
-            let id = MapId(row.number.to_string());
-            let is_open = row.state == IssueState::Open;
-            let known = known.remove(&id).cloned();
-            let fresh = self.maps.remove(&row.number).map(|map| CachedRead::of(map, now));
-            let holds = |known: &CachedRead| {
-                is_open
-                    || (known.summary.phase == Phase::Done && known.summary.updated >= Some(row.updated_at))
-            };
-            let read = if self.damaged.contains(&row.number) {
-                known.or(fresh)
-            } else {
-                fresh.or(known.filter(holds))
-            };
-            let counts = row.sub_issues_summary;
-            reads.push(read.unwrap_or_else(|| CachedRead {
-                summary: MapSummary {
-                    id,
-                    title: row.title,
-                    tracker: Tracker::GitHub,
-                    phase: if is_open { Phase::Wayfinding } else { Phase::Done },
-                    open: counts.total.saturating_sub(counts.completed),
-                    updated: Some(row.updated_at),
-                },
-                read_at: now,
-                map: None,
-            }));
-        }
-        // A map that vanished while it was being watched stays until it no longer is.
-        let vanished =
-            |read: &&CachedRead| super::number(&read.summary.id).is_some_and(|n| self.damaged.contains(&n));
-        reads.extend(known.into_values().filter(vanished).cloned());
-        reads
-    }
 }

@@ -9,7 +9,8 @@ use super::{
     Link,
     client::Client,
     query::Address,
-    reader::{Reader, Reading, Want},
+    reader::{Reader, Want},
+    reading::Reading,
     remote::{self, Answers},
     setback::Setback,
 };

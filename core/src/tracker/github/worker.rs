@@ -1,29 +1,23 @@
 //! The thread behind a feed's GitHub side. It does what the poller says, and posts the outcome.
 
-use std::{
-    collections::{BTreeSet, VecDeque},
-    sync::Arc,
-    thread,
-    time::Duration,
-};
+use std::{collections::BTreeSet, sync::Arc, thread, time::Duration};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Link, number, poller::Poller, reader::Want, setback::Setback, source::GitHub};
+use super::{Link, number, poller::Poller, reader::Want, setback::Setback, source::GitHub, threads::Threads};
 use crate::{
     Context, Error, Result,
     env::Harvests,
     model::{Map, MapId, Source, Tracker},
     tracker::{
-        Attention, Binding, Comments, Failure, FailureKind, LedgerEntry, NextRead, Poke, Refusal, Repository,
+        Attention, Binding, Failure, FailureKind, LedgerEntry, NextRead, Poke, Refusal, Repository,
         board::{Board, Shelf},
     },
 };
 
 /// The repository that the folder's cached maps came from.
 const CACHED_FROM: &str = "github_cached_from";
-const COMMENTED_ISSUES: usize = 64;
 /// A map that comes on screen is read again if it is older than this.
 const RECENT: SignedDuration = SignedDuration::from_secs(10);
 
@@ -59,8 +53,7 @@ struct Worker {
     binding_is_current: bool,
     failures: Vec<Failure>,
     listed_at: Option<Timestamp>,
-    /// The issues whose comments we hold, the one on screen last, each with its time of change when read.
-    commented: VecDeque<(Source, Option<Option<Timestamp>>)>,
+    threads: Threads,
 }
 
 impl Worker {
@@ -75,7 +68,7 @@ impl Worker {
             binding_is_current: false,
             failures: vec![],
             listed_at: None,
-            commented: VecDeque::new(),
+            threads: Threads::default(),
         }
     }
 
@@ -128,21 +121,11 @@ impl Worker {
                 self.binding_is_current = false;
                 if poke == Poke::Refresh {
                     self.github.forget_token();
-                    self.commented.iter_mut().for_each(|(_, read)| *read = None);
+                    self.threads.doubt_all();
                 }
             }
             Message::Fresh(number, reply) => drop(reply.send(self.fresh(number))),
-            Message::Comments(source) => {
-                let known = self.commented.iter().position(|(known, _)| *known == source);
-                let entry = known.and_then(|at| self.commented.remove(at)).unwrap_or((source.clone(), None));
-                self.commented.push_back(entry);
-                let oldest =
-                    (self.commented.len() > COMMENTED_ISSUES).then(|| self.commented.pop_front()).flatten();
-                self.board.post(Tracker::GitHub, |snapshot| {
-                    snapshot.comments.entry(source).or_insert(Comments::Reading);
-                    oldest.map(|(oldest, _)| snapshot.comments.remove(&oldest));
-                });
-            }
+            Message::Comments(source) => self.threads.show(source),
             Message::Choose(repository) => self.answered(self.github.choose(&repository)),
             Message::Confirm(host) => self.answered(self.github.confirm(host)),
         }
@@ -232,10 +215,7 @@ impl Worker {
         let entries = self.shelf.replace(reading.into_reads(now, &self.shelf.reads), now);
         self.post(entries);
         self.shelf.save(&self.board);
-
-        let failed = self.board.snapshot();
-        let failed = |source: &Source| matches!(failed.comments.get(source), Some(Comments::Failed(_)));
-        self.commented.iter_mut().filter(|(source, _)| failed(source)).for_each(|(_, read)| *read = None);
+        self.threads.retry_failed();
         whole
     }
 
@@ -245,7 +225,7 @@ impl Worker {
         if !self.binding_is_current {
             self.bind();
         }
-        let want = Want { watched: self.watched(Some(wanted)), catch_up: false };
+        let want = Want { watched: self.watched(Some(wanted)), catch_up: true };
         let whole = if self.poller.is_limited(now) { vec![] } else { self.read(&want) };
         let id = MapId(wanted.to_string());
         whole.into_iter().find(|map| map.id == id).ok_or_else(|| {
@@ -265,9 +245,8 @@ impl Worker {
     }
 
     fn comments_due(&self) -> Option<Source> {
-        let (source, read) = self.commented.back()?;
-        (self.github.binding != Binding::Pending && *read != Some(self.changed_at(source)))
-            .then(|| source.clone())
+        let due = self.threads.due(|source| self.changed_at(source));
+        due.filter(|_| self.github.binding != Binding::Pending).cloned()
     }
 
     fn read_comments(&mut self, source: &Source) {
@@ -278,19 +257,14 @@ impl Worker {
             (Source::File(_), _) => Ok(vec![]),
         };
         self.poller.note_budget(self.github.budget(), now);
-        let comments = match outcome {
-            Ok(comments) => Comments::Read(comments.into()),
-            Err(setback) => {
-                if setback.failure.kind == FailureKind::RateLimited && !self.poller.is_limited(now) {
-                    self.poller.finished(Some(&setback), now);
-                    self.failures = vec![setback.failure.clone()];
-                }
-                Comments::Failed(setback.failure)
-            }
-        };
-        let changed_at = self.changed_at(source);
-        self.commented.back_mut().into_iter().for_each(|(_, read)| *read = Some(changed_at));
-        self.board.post(Tracker::GitHub, |snapshot| drop(snapshot.comments.insert(source.clone(), comments)));
+        if let Err(setback) = &outcome
+            && setback.failure.kind == FailureKind::RateLimited
+            && !self.poller.is_limited(now)
+        {
+            self.poller.finished(Some(setback), now);
+            self.failures = vec![setback.failure.clone()];
+        }
+        self.threads.take_in(outcome.map_err(|setback| setback.failure), self.changed_at(source));
     }
 
     fn post(&self, entries: Vec<LedgerEntry>) {
@@ -306,6 +280,7 @@ impl Worker {
             snapshot.show(Tracker::GitHub, &self.shelf.reads);
             snapshot.record(entries);
             snapshot.fail(Tracker::GitHub, self.failures.iter().cloned());
+            snapshot.comments = self.threads.all();
             snapshot.binding.clone_from(&self.github.binding);
             (snapshot.read_at, snapshot.from_cache) = (read_at, from_cache);
             (snapshot.budget, snapshot.login) = (self.github.budget(), self.github.login());
