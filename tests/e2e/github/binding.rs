@@ -16,6 +16,16 @@ fn with_origin(url: &str) -> Project {
     project
 }
 
+fn ssh_resolves(project: &Project, alias: &str, host: &str) {
+    let ssh = project.sandbox.bin.join("ssh");
+    fs::write(
+        &ssh,
+        format!("#!/bin/sh\n[ \"$*\" = '-G {alias}' ] && printf 'user git\\nhostname {host}\\n'\n"),
+    )
+    .unwrap();
+    fs::set_permissions(&ssh, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
 fn titles(project: &Project) -> Vec<String> {
     project.maps().iter().map(|map| map["title"].as_str().unwrap().to_owned()).collect()
 }
@@ -82,10 +92,7 @@ fn rewritten_urls_ssh_aliases_and_worktrees_are_followed() {
     assert_eq!(titles(&project), ["On GitHub"]);
 
     project.sandbox.git(&["remote", "set-url", "origin", "git@work:acme/app.git"]);
-    let ssh = project.sandbox.bin.join("ssh");
-    fs::write(&ssh, "#!/bin/sh\n[ \"$*\" = '-G work' ] && printf 'user git\\nhostname ssh.github.com\\n'\n")
-        .unwrap();
-    fs::set_permissions(&ssh, fs::Permissions::from_mode(0o755)).unwrap();
+    ssh_resolves(&project, "work", "ssh.github.com");
     assert_eq!(titles(&project), ["On GitHub"]);
 
     project.sandbox.git(&["commit", "-q", "--allow-empty", "-m", "First"]);
@@ -97,6 +104,7 @@ fn rewritten_urls_ssh_aliases_and_worktrees_are_followed() {
 #[test]
 fn a_host_that_gh_is_signed_in_to_is_github() {
     let project = with_origin("git@git.example:acme/app.git");
+    ssh_resolves(&project, "git.example", "gateway.example");
     project
         .github
         .sign_in(&project.sandbox, &[("github.com", "gho_not_for_this_host"), ("git.example", TOKEN)]);

@@ -4,7 +4,10 @@ use perseverance_core::tracker::github::every_query;
 use serde_json::json;
 
 use super::{Project, rows};
-use crate::support::github::{REPOSITORY, graphql};
+use crate::support::{
+    github::{REPOSITORY, graphql},
+    mcp::Client,
+};
 
 #[test]
 fn every_query_is_valid_against_githubs_schema() {
@@ -239,4 +242,15 @@ fn a_cycle_and_a_flood_of_references_are_findings() {
     let findings = project.maps()[0]["findings"].to_string();
     assert!(findings.contains("in a cycle") && findings.contains("Only the first 300"), "{findings:.2000}");
     assert_eq!(project.github.world().spent().0, 4);
+}
+
+#[test]
+fn an_agents_brief_holds_the_answers_that_are_comments() {
+    let project = Project::new();
+    project.github.world().chain("Map", 2);
+    project.github.world().edit(2).comments.push("One file, in WAL mode.".into());
+    project.github.world().close(2);
+    let brief =
+        Client::start(&mut project.sandbox.perseverance(&["mcp"])).call("map_brief", json!({ "ticket": 3 }));
+    assert!(brief.to_string().contains("One file, in WAL mode."), "{brief}");
 }

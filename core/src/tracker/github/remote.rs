@@ -54,19 +54,18 @@ fn try_bind(environment: &Environment, folder: &Path, answers: &Answers) -> Resu
     };
 
     let mut standings = HashMap::new();
+    let mut standing_of = |host: &str| {
+        *standings.entry(host.to_owned()).or_insert_with(|| standing(environment, folder, host, answers))
+    };
     let (mut remotes, mut default, mut elsewhere) = (Vec::<Remote>::new(), None, vec![]);
     for (name, rewritten) in listing.lines().filter_map(fetch_url) {
         // `insteadOf` may expand a short name to GitHub, or send GitHub's address to a mirror.
         let urls = [Some(rewritten), setting(name, "url").filter(|url| *url != rewritten)];
         for (mut repository, over_ssh) in urls.into_iter().flatten().filter_map(parse) {
-            if over_ssh && repository.host != GITHUB_COM {
+            if over_ssh && standing_of(&repository.host) != Standing::Trusted {
                 repository.host = ssh_host(environment, folder, &repository.host).unwrap_or(repository.host);
             }
-            let host = &repository.host;
-            let standing = *standings
-                .entry(host.clone())
-                .or_insert_with(|| standing(environment, folder, host, answers));
-            if standing == Standing::NotGitHub {
+            if standing_of(&repository.host) == Standing::NotGitHub {
                 elsewhere.push(repository.host);
                 continue;
             }
@@ -91,8 +90,8 @@ fn try_bind(environment: &Environment, folder: &Path, answers: &Answers) -> Resu
         }));
     };
     let repository = remotes.remove(index).repository;
-    Ok(match standings.get(&repository.host) {
-        Some(Standing::Trusted) => Binding::Bound(Bound { repository, others: remotes }),
+    Ok(match standing_of(&repository.host) {
+        Standing::Trusted => Binding::Bound(Bound { repository, others: remotes }),
         _ => Binding::Refused(Refusal::UnconfirmedHost(repository)),
     })
 }
