@@ -1,15 +1,15 @@
-//! Putting text on the grid.
+//! Putting text on the grid, with short cuts for what most output is made of.
 
 use alacritty_terminal::{
     Term,
     event::EventListener,
     grid::{Charsets, Dimensions},
-    index::Column,
+    index::{Column, Point},
     term::{
         TermMode,
         cell::{Cell, Flags},
     },
-    vte::ansi::Handler,
+    vte::ansi::{Attr, Color, Handler, NamedColor, Rgb},
 };
 use unicode_width::UnicodeWidthChar;
 
@@ -19,6 +19,12 @@ const MOST_MARKS: usize = 16;
 pub(super) fn character<T: EventListener>(term: &mut Term<T>, character: char) {
     if character.width() == Some(0) && marks_before_cursor(term) >= MOST_MARKS {
         return;
+    }
+    // Erasing a wide character can leave its second half. Writing there would blank the cell before.
+    let grid = term.grid_mut();
+    let Point { line, column } = grid.cursor.point;
+    if column > 0 && !grid[line][column - 1].flags.contains(Flags::WIDE_CHAR) {
+        grid[line][column].flags.remove(Flags::WIDE_CHAR_SPACER);
     }
     term.input(character);
 }
@@ -40,7 +46,7 @@ pub(super) fn ascii<T: EventListener>(term: &mut Term<T>, mut text: &[u8]) {
     while let Some(&first) = text.first() {
         let mut written = if plain { fill_row(term, text) } else { 0 };
         if written == 0 {
-            term.input(char::from(first));
+            character(term, char::from(first));
             written = 1;
         }
         text = &text[written..];
@@ -59,7 +65,8 @@ fn fill_row<T>(term: &mut Term<T>, text: &[u8]) -> usize {
     let Cell { fg, bg, flags, .. } = grid.cursor.template;
     let extra = grid.cursor.template.extra.clone();
     let cells = &mut grid[point.line][point.column..point.column + count];
-    if (cells[0].flags | cells[count - 1].flags).intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
+    let edges = cells[0].flags | cells[1.min(count - 1)].flags | cells[count - 1].flags;
+    if edges.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
         return 0;
     }
     for (cell, &byte) in cells.iter_mut().zip(text) {
@@ -72,4 +79,27 @@ fn fill_row<T>(term: &mut Term<T>, text: &[u8]) -> usize {
     grid.cursor.point.column = Column(end.min(columns - 1));
     grid.cursor.input_needs_wrap = end == columns;
     count
+}
+
+/// The parameters of an `SGR` that only sets or resets a colour. The parser takes any other.
+#[inline]
+pub(super) fn simple_style(parameters: &[u8]) -> Option<Attr> {
+    let (mut numbers, mut last) = ([0_u8; 5], 0);
+    for &byte in parameters {
+        match byte {
+            b'0'..=b'9' => numbers[last] = numbers[last].checked_mul(10)?.checked_add(byte - b'0')?,
+            b';' if last < 4 => last += 1,
+            _ => return None,
+        }
+    }
+    Some(match numbers[..=last] {
+        [0] => Attr::Reset,
+        [39] => Attr::Foreground(Color::Named(NamedColor::Foreground)),
+        [49] => Attr::Background(Color::Named(NamedColor::Background)),
+        [38, 5, index] => Attr::Foreground(Color::Indexed(index)),
+        [48, 5, index] => Attr::Background(Color::Indexed(index)),
+        [38, 2, r, g, b] => Attr::Foreground(Color::Spec(Rgb { r, g, b })),
+        [48, 2, r, g, b] => Attr::Background(Color::Spec(Rgb { r, g, b })),
+        _ => return None,
+    })
 }

@@ -3,7 +3,7 @@
 //! A grid cell takes 24 bytes, so a full scrollback would take some 30 MB a session. The grid keeps
 //! only its newest rows, and gets the rest back when someone scrolls or searches that far.
 
-use std::{collections::VecDeque, mem};
+use std::{collections::VecDeque, mem, sync::Arc};
 
 use alacritty_terminal::{
     Grid, Term,
@@ -12,10 +12,12 @@ use alacritty_terminal::{
     index::Line,
     term::{
         Config,
-        cell::{Cell, Flags},
+        cell::{Cell, CellExtra, Flags},
     },
-    vte::ansi::Handler,
+    vte::ansi::{Color, Handler, NamedColor},
 };
+
+use super::print;
 
 pub const SCROLLBACK_LINES: usize = 10_000;
 /// Rows left in the grid, for a short look back and for a window that grows taller.
@@ -23,6 +25,11 @@ const KEPT_ROWS: usize = 128;
 const BLOCK_ROWS: usize = 64;
 /// Only reached by output with a new link or colour on nearly every cell.
 const MOST_BYTES: usize = 48 << 20;
+/// About what a cell's marks or link take, apart from the address.
+const EXTRA_BYTES: usize = 96;
+
+const INK: Color = Color::Named(NamedColor::Foreground);
+const PAPER: Color = Color::Named(NamedColor::Background);
 
 /// What the grid works out again when the text is printed.
 const LAYOUT: Flags = Flags::WRAPLINE
@@ -43,10 +50,21 @@ pub(super) struct Scrollback {
 #[derive(Debug, Default)]
 struct Block {
     text: Vec<u8>,
-    /// Each style, and where in `text` it starts.
-    styles: Vec<(usize, Cell)>,
+    styles: Vec<Style>,
+    /// Marks, links and underline colours, for the styles that have them, in order.
+    extras: Vec<Arc<CellExtra>>,
     rows: usize,
     bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Style {
+    /// Where in the text it begins.
+    start: u32,
+    fg: Color,
+    bg: Color,
+    flags: Flags,
+    has_extra: bool,
 }
 
 impl Scrollback {
@@ -70,6 +88,7 @@ impl Scrollback {
         }
         let mut block = Block::default();
         block.text.reserve((history - kept) * (grid.columns() + 1));
+        block.styles.reserve(self.blocks.back().map_or(0, |last| 2 * last.styles.len()));
         (kept + 1..=history).rev().for_each(|back| block.push(&grid[Line(-(back as i32))][..]));
         block.text.shrink_to_fit();
         block.styles.shrink_to_fit();
@@ -120,21 +139,34 @@ fn wraps(row: &[Cell]) -> bool {
     row.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE))
 }
 
-/// Whether two cells differ in their character alone.
+/// How many cells at the start differ from the first in their character alone.
 #[inline]
-fn alike(one: &Cell, other: &Cell) -> bool {
-    one.flags == other.flags && one.fg == other.fg && one.bg == other.bg && one.extra == other.extra
+fn run_length(cells: &[Cell]) -> usize {
+    let first = &cells[0];
+    // Nearly every run is one of the first two kinds, and each gets a loop with little to compare.
+    let simple = |cell: &Cell| cell.flags == first.flags && cell.bg == PAPER && cell.extra.is_none();
+    let end = match first.fg {
+        INK if simple(first) => cells.iter().position(|cell| !(cell.fg == INK && simple(cell))),
+        _ if simple(first) => cells.iter().position(|cell| !(cell.fg == first.fg && simple(cell))),
+        _ => cells.iter().position(|cell| {
+            (cell.flags, cell.fg, cell.bg, &cell.extra) != (first.flags, first.fg, first.bg, &first.extra)
+        }),
+    };
+    end.unwrap_or(cells.len())
+}
+
+#[inline]
+fn is_blank(cell: &Cell) -> bool {
+    cell.c == ' ' && cell.flags.is_empty() && cell.bg == PAPER && cell.extra.is_none()
 }
 
 impl Block {
     fn push(&mut self, row: &[Cell]) {
-        let blank = Cell::default();
-        let mut rest = &row[..row.iter().rposition(|cell| *cell != blank).map_or(0, |last| last + 1)];
-        while let Some(first) = rest.first() {
+        let mut rest = &row[..row.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)];
+        while !rest.is_empty() {
             let run;
-            (run, rest) =
-                rest.split_at(rest.iter().position(|cell| !alike(cell, first)).unwrap_or(rest.len()));
-            if !first.flags.intersects(SPACER) {
+            (run, rest) = rest.split_at(run_length(rest));
+            if !run[0].flags.intersects(SPACER) {
                 self.push_run(run);
             }
         }
@@ -144,17 +176,27 @@ impl Block {
         self.rows += 1;
     }
 
+    #[inline]
     fn push_run(&mut self, run: &[Cell]) {
-        let style = Cell { flags: run[0].flags - LAYOUT, ..run[0].clone() };
-        if self.styles.last().is_none_or(|(_, last)| !alike(last, &style)) {
-            self.bytes += style.hyperlink().map_or(0, |link| link.uri().len() + link.id().len());
-            self.styles.push((self.text.len(), style));
+        let (start, Cell { fg, bg, flags, extra, .. }) = (self.text.len(), &run[0]);
+        if let Some(extra) = extra {
+            self.bytes +=
+                EXTRA_BYTES + run[0].hyperlink().map_or(0, |link| link.uri().len() + link.id().len());
+            self.extras.push(Arc::clone(extra));
         }
-        let (start, mut bits) = (self.text.len(), 0);
-        self.text.extend(run.iter().map(|cell| {
+        self.styles.push(Style {
+            start: start as u32,
+            fg: *fg,
+            bg: *bg,
+            flags: *flags - LAYOUT,
+            has_extra: extra.is_some(),
+        });
+        self.text.resize(start + run.len(), 0);
+        let mut bits = 0;
+        for (byte, cell) in self.text[start..].iter_mut().zip(run) {
             bits |= u32::from(cell.c);
-            cell.c as u8
-        }));
+            *byte = cell.c as u8;
+        }
         if bits >= 0x80 {
             self.text.truncate(start);
             run.iter().for_each(|cell| self.text.extend(cell.c.encode_utf8(&mut [0; 4]).as_bytes()));
@@ -162,24 +204,38 @@ impl Block {
     }
 
     fn print(&self, term: &mut Term<VoidListener>) {
-        let blank = Cell::default();
-        let (mut styles, mut style) = (self.styles.iter().peekable(), &blank);
-        for (at, character) in String::from_utf8_lossy(&self.text).char_indices() {
-            style = styles.next_if(|(start, _)| *start == at).map_or(style, |(_, next)| next);
-            if character == '\n' {
-                term.carriage_return();
-                term.linefeed();
-                continue;
-            }
-            let wraps = term.grid().cursor.input_needs_wrap;
-            if wraps {
-                // With no style set, so that the new row is not filled with its background.
-                term.input(' ');
-                term.carriage_return();
-            }
-            term.grid_mut().cursor.template.clone_from(style);
-            term.input(if character == '\t' { ' ' } else { character });
-            term.grid_mut().cursor.template.clone_from(&blank);
+        let (text, mut extras) = (String::from_utf8_lossy(&self.text), self.extras.iter());
+        let mut ends = self.styles.iter().map(|style| style.start as usize).chain([text.len()]);
+        print_run(term, &text[..ends.next().unwrap_or(0)], &Cell::default());
+        for (&Style { start, fg, bg, flags, has_extra }, end) in self.styles.iter().zip(ends) {
+            let extra = has_extra.then(|| extras.next().cloned()).flatten();
+            print_run(term, &text[start as usize..end], &Cell { c: ' ', fg, bg, flags, extra });
         }
+    }
+}
+
+/// A run lies within a line, and may be followed by line breaks.
+fn print_run(term: &mut Term<VoidListener>, text: &str, style: &Cell) {
+    let mut rest = text.trim_end_matches('\n');
+    let breaks = text.len() - rest.len();
+    while let Some(first) = rest.chars().next() {
+        if term.grid().cursor.input_needs_wrap {
+            // With no style set, so that the new row is not filled with its background.
+            term.input(' ');
+            term.carriage_return();
+        }
+        term.grid_mut().cursor.template.clone_from(style);
+        let room = term.columns() - term.grid().cursor.point.column.0;
+        let plain = rest.bytes().take(room).take_while(|byte| (b' '..=b'~').contains(byte)).count();
+        match plain {
+            0 => term.input(if first == '\t' { ' ' } else { first }),
+            _ => print::ascii(term, &rest.as_bytes()[..plain]),
+        }
+        rest = &rest[plain.max(first.len_utf8())..];
+        term.grid_mut().cursor.template = Cell::default();
+    }
+    for _ in 0..breaks {
+        term.carriage_return();
+        term.linefeed();
     }
 }

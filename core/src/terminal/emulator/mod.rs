@@ -127,7 +127,7 @@ impl Emulator {
     /// The screen, with wrapped rows joined.
     pub fn text(&self) -> String {
         let end = Point::new(self.term.bottommost_line(), self.term.last_column());
-        self.term.bounds_to_string(Point::new(Line(0), Column(0)), end).trim_end().to_owned()
+        self.text_between(Point::new(Line(0), Column(0)), end).trim_end().to_owned()
     }
 
     /// Chooses the palette, and tells a program that wants to know.

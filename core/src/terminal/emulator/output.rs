@@ -32,7 +32,12 @@ impl Emulator {
             Token::Control(b'\n') => self.term.linefeed(),
             Token::Control(0x07) => self.call(""),
             Token::Control(byte) => self.parser.advance(&mut self.term, &[byte]),
-            Token::Sequence(style @ [.., b'm']) => self.parser.advance(&mut self.term, style),
+            Token::Sequence(style @ [_, b'[', parameters @ .., b'm']) => {
+                match print::simple_style(parameters) {
+                    Some(attribute) => self.term.terminal_attribute(attribute),
+                    None => self.parser.advance(&mut self.term, style),
+                }
+            }
             Token::Sequence(sequence) => self.sequence(sequence),
             Token::Osc { bytes, bell } => self.osc(bytes, bell),
             // Capabilities and settings by name: the answer is that we have none.

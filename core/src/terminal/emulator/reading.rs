@@ -6,6 +6,7 @@ use alacritty_terminal::{
     selection::{Selection, SelectionType},
     term::{
         TermMode,
+        cell::Flags,
         search::{Match, RegexIter, RegexSearch},
     },
 };
@@ -97,7 +98,23 @@ impl Emulator {
 
     /// With the line breaks that the program wrote, and none where a row only wrapped.
     pub fn selected_text(&self) -> Option<String> {
-        self.term.selection_to_string().filter(|text| !text.is_empty())
+        let range = self.term.selection.as_ref()?.to_range(&self.term)?;
+        let text = if self.ends_on_padding(range.end) {
+            Some(self.text_between(range.start, range.end))
+        } else {
+            self.term.selection_to_string()
+        };
+        text.filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn text_between(&self, start: Point, mut end: Point) -> String {
+        end.column -= usize::from(self.ends_on_padding(end));
+        self.term.bounds_to_string(start, end)
+    }
+
+    /// The cell that a wide character left empty by wrapping. The grid would copy it as one from another row.
+    fn ends_on_padding(&self, end: Point) -> bool {
+        end.column > 0 && self.term.grid()[end].flags.contains(Flags::LEADING_WIDE_CHAR_SPACER)
     }
 
     fn select(&mut self, range: &Match) {

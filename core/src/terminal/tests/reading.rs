@@ -103,6 +103,14 @@ fn a_copy_keeps_line_breaks_and_joins_wrapped_rows() {
 }
 
 #[test]
+fn a_copy_that_ends_where_a_wide_character_wrapped_gains_nothing() {
+    let mut emulator = emulator(4, 3, "X\r\nabc中");
+    emulator.select_from(at(1, 0), Side::Left, Unit::Character);
+    emulator.select_to(at(1, 3), Side::Right);
+    assert_eq!(emulator.selected_text().unwrap(), "abc");
+}
+
+#[test]
 fn search_goes_from_the_newest_match_back_through_packed_lines() {
     let mut emulator = emulator(12, 4, &format!("old A.(b\r\n{}new a.(b\r\nax(b", numbered(0..2000)));
     let mut find = |query, step| {

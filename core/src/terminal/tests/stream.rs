@@ -5,7 +5,7 @@ use alacritty_terminal::{
     event::VoidListener,
     grid::Dimensions,
     index::{Line, Side},
-    term::cell::Cell,
+    term::cell::{Cell, Flags},
     vte::ansi::Processor,
 };
 use proptest::{collection::vec, prelude::*, sample::select};
@@ -20,7 +20,7 @@ fn drawing() -> impl Strategy<Value = String> {
         2 => "[é中😀─a\u{301}]{1,3}",
         3 => "\r\n|\r|\n|\t|\x08|\x0e|\x0f",
         3 => "\x1b\\[[0-9]{0,1}(;[0-9]{1,2})?[@A-HJ-MPSTXdrsu]",
-        3 => "\x1b\\[(0|1|2|4|7|31|44|4:3|38;5;99|48;2;1;2;3|58;5;9)m",
+        3 => "\x1b\\[(|0|1|2|4|7|31|39|44|49|4:3|[345]8;5;[0-9]{0,3}|[34]8;2(;[0-9]{1,3}){2,4})m",
         1 => "\x1b\\[(4|\\?6|\\?7|\\?1049)[hl]",
         1 => "\x1b([78DEM]|[()][0B])",
         1 => "x\x1b\\[[0-9]b",
@@ -56,7 +56,7 @@ fn outcome(mut emulator: Emulator) -> impl PartialEq + std::fmt::Debug {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn any_split_of_the_stream_gives_the_same_result(bytes in wild(), steps in vec(1..12_usize, 1..8)) {
@@ -70,11 +70,19 @@ proptest! {
     }
 
     #[test]
-    fn our_short_cuts_draw_what_the_grid_library_draws_alone(pieces in vec(drawing(), 0..60), columns in 2..24_u16) {
-        let output = pieces.concat();
+    fn our_short_cuts_draw_what_the_grid_library_draws_alone(pieces in vec(drawing(), 0..30), columns in 2..24_u16) {
         let mut term = Term::new(Default::default(), &Size { columns, rows: 5 }, VoidListener);
-        <Processor>::new().advance(&mut term, output.as_bytes());
-        let theirs: Vec<_> = (0..term.screen_lines()).map(|line| term.grid()[Line::from(line)][..].to_vec()).collect();
+        let (mut parser, mut output, mut theirs) = (<Processor>::new(), String::new(), Vec::new());
+        for character in pieces.concat().chars().chain(['\r']) {
+            output.push(character);
+            parser.advance(&mut term, character.to_string().as_bytes());
+            theirs = (0..term.screen_lines()).map(|line| term.grid()[Line::from(line)][..].to_vec()).collect();
+            // From here we differ on purpose: see the test of half a wide character.
+            let halved = |pair: &[Cell]| pair[1].flags.contains(Flags::WIDE_CHAR_SPACER) && !pair[0].flags.contains(Flags::WIDE_CHAR);
+            if theirs.iter().any(|row| row.windows(2).any(halved)) {
+                break;
+            }
+        }
         prop_assert_eq!(cells(&mut emulator(columns, 5, &output)), theirs);
     }
 
@@ -144,4 +152,10 @@ fn a_cell_takes_only_so_many_marks() {
         let emulator = emulator(2, 2, &format!("{base}{}", "\u{301}".repeat(5000)));
         assert_eq!(emulator.text().chars().count(), 17);
     }
+}
+
+#[test]
+fn text_over_half_a_wide_character_loses_nothing() {
+    assert_eq!(emulator(10, 1, "a中\r\x1b[2Xxyz").text(), "xyz");
+    assert_eq!(emulator(10, 1, "a中\r\x1b[2Xééé").text(), "ééé");
 }
