@@ -11,7 +11,7 @@ use perseverance_core::{
         Blocker, Finding, Map, MapId, Source, State, Ticket, TicketId,
         route::{Row, SectionKind, sections},
     },
-    tracker::{Snapshot, read_once},
+    tracker::{FailureKind, Snapshot, read_once},
 };
 use serde_json::{Value, json};
 
@@ -103,7 +103,8 @@ fn ticket_json(map: &Map, ticket: &Ticket) -> Value {
 
 fn text(snapshot: &Snapshot) -> String {
     let mut parts: Vec<_> = snapshot.maps.iter().map(|map| map_text(map)).collect();
-    if parts.is_empty() {
+    // After a failed read there may well be maps.
+    if parts.is_empty() && snapshot.failures.iter().all(|failure| failure.kind == FailureKind::Unbound) {
         parts.push("No maps were found. A Markdown map is kept in .scratch/NAME/map.md.".to_owned());
     }
     let failures = snapshot.failures.iter().map(|failure| perseverance_core::Error::from(failure.clone()));

@@ -266,9 +266,11 @@ fn comments(ui: &mut Ui, frame: &mut Frame, ticket: &Ticket) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
     let (Source::Issue { .. }, Some(open)) = (&ticket.source, &scene.open) else { return };
     ui.add_space(10.0);
-    heading(ui, "Comments", (ticket.comments > 0).then_some(ticket.comments as usize));
-    match open.snapshot.comments.get(&ticket.source) {
-        _ if ticket.comments == 0 => _ = prose(ui, "None yet.", Face::Body, theme.muted),
+    let comments = open.snapshot.comments.get(&ticket.source);
+    let count = if let Some(Comments::Read(comments)) = comments { comments.len() } else { 0 };
+    heading(ui, "Comments", (count > 0).then_some(count));
+    match comments {
+        Some(Comments::Read(_)) if count == 0 => _ = prose(ui, "None yet.", Face::Body, theme.muted),
         None | Some(Comments::Reading) => _ = prose(ui, "Reading…", Face::Body, theme.muted),
         Some(Comments::Failed(failure)) => {
             notice(ui, Mark::Unknown, &failure.message, failure.hint.as_deref(), |_| {})
