@@ -53,4 +53,6 @@ impl Default for Settings {
 pub struct FolderSettings {
     /// `None` takes the app's.
     pub agent: Option<Agent>,
+    /// Which of our tools its sessions are given.
+    pub tools: crate::tools::Access,
 }

@@ -5,7 +5,6 @@ use perseverance_core::{
     diagnostics::{Report, Subject},
     env::Harvests,
     settings::Settings,
-    store::Store,
     tracker::read_once,
 };
 
@@ -21,7 +20,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, output: Output) -> Result<ExitCode> {
     let folder = std::path::absolute(&arguments.folder).context(|| "Could not find the folder")?;
     let home = Home::locate()?;
-    let store = Store::open(&home)?;
+    let store = super::open_store(&home)?;
     let settings: Settings = store.settings(None)?;
     let harvests = Harvests::new(Wake::nobody());
     let snapshot = read_once(&folder, &store, &harvests, None)?;

@@ -7,6 +7,7 @@ pub mod scene;
 pub mod standing;
 pub mod terminal;
 pub mod theme;
+pub mod tools;
 pub mod view;
 pub mod widgets;
 

@@ -19,6 +19,7 @@ use perseverance_core::{
     },
     settings::{FolderSettings, Settings},
     terminal::Activity,
+    tools::Oversight,
     tracker::{MapSummary, Snapshot},
 };
 
@@ -36,6 +37,8 @@ pub struct Scene {
     /// The latest read of the folder on screen, and of each one that has a session.
     pub snapshots: HashMap<PathBuf, Arc<Snapshot>>,
     pub roster: Roster,
+    /// The tools of the session on screen.
+    pub oversight: Arc<Oversight>,
     /// The sessions that finished a turn while out of sight.
     pub unseen: HashSet<SessionId>,
     /// `None` while it is being gathered.
@@ -79,6 +82,7 @@ impl Scene {
             open: None,
             snapshots: HashMap::new(),
             roster: Roster::default(),
+            oversight: Arc::default(),
             unseen: HashSet::new(),
             report: None,
             replaced_prompts: Vec::new(),

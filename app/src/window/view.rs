@@ -53,6 +53,7 @@ pub struct View {
     /// What fitted the pane when a terminal was last shown.
     pub terminal_size: Option<Size>,
     pub drafts: Drafts,
+    pub tools: super::tools::State,
 }
 
 /// The part of the view that is kept for the next start.
@@ -126,6 +127,7 @@ pub enum Page {
     Diagnostics,
     Settings,
     Keys,
+    Tools(super::tools::Supervised),
     /// A linked file, or a prompt.
     Text {
         title: String,
@@ -141,6 +143,7 @@ impl Page {
             Self::Diagnostics => "Diagnostics",
             Self::Settings => "Settings",
             Self::Keys => "Keys",
+            Self::Tools(_) => "Tools",
             Self::Text { title, .. } => title,
         }
     }

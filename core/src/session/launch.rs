@@ -74,7 +74,8 @@ impl Launch<'_> {
         let agent = self.agent(record)?;
         record.agent = Some(agent.clone());
         let same_agent = record.conversation.as_ref().is_some_and(|conversation| conversation.agent == agent);
-        let plan = match same_agent.then(|| agents_own_id(record, self.setup, self.environment)).flatten() {
+        let mut plan = match same_agent.then(|| agents_own_id(record, self.setup, self.environment)).flatten()
+        {
             Some(id) => self.setup.plan(&agent, Opening::Continue { id: &id })?,
             None => {
                 let conversation = self.begin(record, agent.clone())?;
@@ -82,6 +83,7 @@ impl Launch<'_> {
                 self.setup.plan(&agent, Opening::New { id, prompt })?
             }
         };
+        self.add_tools(record, &agent, &mut plan)?;
         self.environment.prepare(&plan, record.cwd())
     }
 

@@ -7,6 +7,7 @@ pub mod offer;
 mod record;
 mod roster;
 mod sessions;
+mod tools;
 pub mod worktree;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ pub use launch::{installed_agents, prompt_folder, prompt_overrides};
 pub use record::{Checkout, Conversation, Record, SessionId};
 pub use roster::{Roster, Session, Stage, Worked};
 pub use sessions::Sessions;
+pub use tools::limit_tools;
 
 use crate::{Context, Error, Result};
 

@@ -16,6 +16,7 @@ use crate::{
         prompt::{Named, Verb},
     },
     model::{Map, MapId, Source, Ticket, TicketType, Tracker},
+    tools::Access,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,6 +45,9 @@ pub struct Record {
     pub checkout: Option<Checkout>,
     /// Set once an agent has been started.
     pub conversation: Option<Conversation>,
+    /// Which of our tools it was last started with.
+    #[serde(default)]
+    pub tools: Access,
     pub started: Timestamp,
 }
 
@@ -76,6 +80,7 @@ impl Record {
             note: String::new(),
             checkout: None,
             conversation: None,
+            tools: Access::Off,
             started: Timestamp::now(),
         }
     }

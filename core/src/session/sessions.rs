@@ -321,6 +321,9 @@ impl Shared {
         if launching.verb != Verb::Shell && launching.agent.is_none() {
             launching.agent = self.store.setting(Some(&record.folder), "agent")?.flatten().or(settings.agent);
         }
+        if launching.verb != Verb::Shell {
+            launching.tools = self.store.setting(Some(&record.folder), "tools")?.unwrap_or_default();
+        }
         let launch = Launch {
             home: &self.home,
             setup: &settings.agents,

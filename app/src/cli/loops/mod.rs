@@ -11,7 +11,6 @@ use perseverance_core::{
     Error, Home, Result,
     env::Environment,
     loops::{Engine, RUN_VARIABLE},
-    store::Store,
 };
 
 use super::Output;
@@ -72,7 +71,7 @@ pub fn run(command: Command, output: Output) -> Result<ExitCode> {
         return Err(Error::usage("That is for a person to decide, and this is a step of a loop."));
     }
     let home = Home::locate()?;
-    let store = Store::open(&home)?;
+    let store = super::open_store(&home)?;
     // The person is in their own shell already, so there is nothing to harvest.
     let engine = &Engine::new(home, store, Environment::inherited(), Path::new("."))?;
     match command {

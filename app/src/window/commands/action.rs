@@ -9,6 +9,7 @@ use perseverance_core::{
 use super::{Chord, Command, Edit, Offered, verbs};
 use crate::window::{
     scene::Scene,
+    tools,
     view::{Dialog, MapForm, Page, Side, Tab, View},
 };
 
@@ -56,6 +57,8 @@ actions! {
     Chart "Chart a new map" N,
     Shell "Open a shell in the folder" T,
     CloseTab "End or close the tab" W,
+    Tools "Show the session's tools",
+    PauseTools "Pause or resume the session's tools",
     OpenFolder "Open folder…" O,
     Refresh "Refresh" R,
     SwitchForm "Switch between Route and Graph" G,
@@ -158,6 +161,8 @@ impl Action {
             Self::Changes => verbs::folder(scene).map(|_| Command::ShowPage(Page::Changes)),
             Self::Diagnostics => Ok(Command::ShowPage(Page::Diagnostics)),
             Self::Settings => Ok(Command::ShowPage(Page::Settings)),
+            Self::Tools => tools::offer_page(scene, view),
+            Self::PauseTools => tools::offer_pause(scene, view),
             Self::Keys => Ok(Command::ShowPage(Page::Keys)),
             Self::Quit => Ok(verbs::quit(scene)),
         }

@@ -12,6 +12,7 @@ use perseverance_core::{
     model::{MapId, Source},
     session::{Record, SessionId, worktree::Worktree},
     settings::{FolderSettings, Settings},
+    tools::Change,
     tracker::Repository,
 };
 
@@ -50,6 +51,9 @@ pub enum Command {
     /// Dismisses a finished session and launches another.
     MoveOn(SessionId, Box<Record>),
     Terminal(SessionId, Edit),
+    /// Each with the id of a session or a run.
+    ChangeTools(String, Change),
+    ForgetTools(String),
 
     Refresh,
     AskAgain,

@@ -10,7 +10,9 @@ use perseverance_core::{
     git::Git,
     link::Destination,
     model::{MapId, Source},
-    session::{Record, SessionId, canonical_folder, installed_agents, prompt_overrides, worktree},
+    session::{
+        Record, SessionId, canonical_folder, installed_agents, limit_tools, prompt_overrides, worktree,
+    },
     settings::Settings,
     store::Store,
     tracker::Poke,
@@ -101,6 +103,9 @@ impl Window {
                 }
             }
 
+            Command::ChangeTools(owner, change) => self.overseer.change(owner, change),
+            Command::ForgetTools(owner) => self.overseer.forget(owner),
+
             Command::Refresh => {
                 feed.inspect(|feed| feed.poke(Poke::Refresh));
                 self.look_for_missing_folders();
@@ -119,7 +124,10 @@ impl Window {
                 let Some(open) = &mut self.scene.open else { return };
                 let (folder, before) =
                     (open.path.clone(), std::mem::replace(&mut open.settings, after.clone()));
-                self.jobs.save(move |store| store.save_settings(Some(&folder), &before, &after));
+                self.jobs.save(move |store| {
+                    store.save_settings(Some(&folder), &before, &after)?;
+                    if after.tools < before.tools { limit_tools(store, &folder, after.tools) } else { Ok(()) }
+                });
             }
             Command::ReplacePrompt(name) => {
                 let (home, reporter) = (self.store.home().clone(), self.jobs.reporter());

@@ -66,6 +66,8 @@ impl Window {
         self.read_feeds(focused);
         self.settle_view();
         self.hear_the_store();
+        self.overseer.attend(crate::window::tools::interest(&self.scene, &self.view));
+        self.scene.oversight = self.overseer.snapshot();
         self.attend_to_sessions(ctx, focused);
         self.follow_layout(ctx);
         ctx.set_theme(match self.scene.settings.theme {

@@ -20,6 +20,7 @@ use perseverance_core::{
     env::Harvests,
     session::{Sessions, canonical_folder},
     store::Store,
+    tools::Overseer,
     tracker::Feed,
 };
 
@@ -48,6 +49,7 @@ struct Window {
     store: Store,
     harvests: Harvests,
     sessions: Sessions,
+    overseer: Overseer,
     /// For the folder on screen, and each one that has a session.
     feeds: HashMap<PathBuf, Feed>,
     jobs: Jobs,
@@ -130,6 +132,7 @@ impl Window {
             scene,
             memory: gather::Memory::new(layout.clone()),
             view: View { layout, ..View::default() },
+            overseer: Overseer::start(store.clone(), wake.clone()),
             jobs: Jobs::start(store.clone(), wake.clone()),
             store,
             harvests,

@@ -1,10 +1,11 @@
 //! One session: its terminal, or why it has none, above a bar that says what can be done next.
 
-use eframe::egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
+use eframe::egui::{Align, Key, Layout, Rect, Ui, UiBuilder, vec2};
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
     session::{Session, Stage, folder_name},
-    terminal::Terminal,
+    terminal::{Activity, Terminal},
+    tools::{Access, Change},
 };
 
 use super::{Frame, shell::region};
@@ -13,6 +14,7 @@ use crate::window::{
     standing::Standing,
     terminal::Look,
     theme::{Face, Theme},
+    tools::Supervised,
     view::{Page, Side},
     widgets::{Button, Line, Mark, notice, page, prose, spread},
 };
@@ -46,7 +48,13 @@ fn terminal(ui: &mut Ui, frame: &mut Frame, session: &Session, terminal: &Termin
     if claims_keys {
         view.focus();
     }
+    let entered = ui.input(|input| input.key_pressed(Key::Enter) && input.modifiers.is_none());
     let shown = view.show(ui, terminal, &look);
+    // Enter that answers a question, as when it approves one of our tools, is no new message.
+    let is_busy = matches!(session.activity(), Some(Activity::Working | Activity::Unknown));
+    if entered && is_busy && shown.response.has_focus() && session.record.tools != Access::Off {
+        frame.commands.push(Command::ChangeTools(session.record.id.to_string(), Change::Input));
+    }
     frame.view.terminal_size = Some(shown.size);
     if shown.response.gained_focus() && !frame.view.move_keys {
         frame.view.keys = Side::Work;
@@ -72,6 +80,10 @@ fn bar(ui: &mut Ui, frame: &mut Frame, session: &Session) {
         && let Some(message) = status.message.as_ref().filter(|_| standing.mark == Mark::NeedsYou)
     {
         words = words.fact(message, theme.attention, theme);
+    }
+    let supervised = Supervised::session(session);
+    if let Some(restraint) = supervised.as_ref().and_then(|supervised| supervised.restraint(scene)) {
+        words = words.fact(restraint, theme.attention, theme);
     }
     if let Some(error) = &session.unsaved {
         words =
@@ -116,6 +128,9 @@ fn bar(ui: &mut Ui, frame: &mut Frame, session: &Session) {
                 Button::quiet(if roomy { "Show prompt" } else { "Prompt" }),
                 Command::ShowPage(page),
             );
+        }
+        if let Some(supervised) = supervised {
+            frame.button(ui, Button::quiet("Tools"), Command::ShowPage(Page::Tools(supervised)));
         }
     };
     spread(ui, buttons, |ui| _ = words.show(ui, 1));

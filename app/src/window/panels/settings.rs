@@ -8,6 +8,7 @@ use perseverance_core::{
     agent::{Agent, CustomAgent, join_command, prompt::TEMPLATES, split_command},
     session::folder_name,
     settings::{Settings, ThemeChoice},
+    tools::Access,
     tracker::Binding,
 };
 
@@ -112,6 +113,22 @@ fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
     {
         settings.agent = agent;
     }
+    let levels = [(Access::Off, "Off"), (Access::Read, "Read"), (Access::Commands, "Read and run")];
+    setting(ui, "Tools for agents", |ui| {
+        settings.tools = segmented(ui, &levels, settings.tools).unwrap_or(settings.tools)
+    });
+    note(
+        ui,
+        match settings.tools {
+            Access::Off => {
+                "Tools that save an agent round trips: a brief of the map, and several reads in one call."
+            }
+            Access::Read => {
+                "New sessions can get a brief of the map, and list, search and read what git does not ignore."
+            }
+            Access::Commands => "New sessions can also run commands as you, outside the agent's own sandbox.",
+        },
+    );
     if settings != open.settings {
         frame.send(Command::ConfigureFolder(settings));
     }

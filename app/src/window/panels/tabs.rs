@@ -10,6 +10,7 @@ use crate::window::{
     commands::{Command, verbs},
     standing::Standing,
     theme::{Face, Theme},
+    tools,
     view::{Page, Side, Tab},
     widgets::{Button, Line, Mark, focus_ring, page, spread},
 };
@@ -59,6 +60,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
             Some(Page::Changes) => page(ui, "changes", |ui| changes::show(ui, frame)),
             Some(Page::Diagnostics) => page(ui, "diagnostics", |ui| diagnostics::show(ui, frame)),
             Some(Page::Settings) => page(ui, "settings", |ui| settings::show(ui, frame)),
+            Some(Page::Tools(whose)) => page(ui, "tools", |ui| tools::show(ui, frame, &whose)),
             Some(Page::Keys) => page(ui, "keys", |ui| keys::show(ui, frame)),
             Some(Page::Text { title, text, file }) => page(ui, &title, |ui| {
                 let buttons = |ui: &mut Ui| {

@@ -1,0 +1,32 @@
+//! Handing our tools to a session, as far as its folder's setting allows.
+
+use std::path::Path;
+
+use super::{Record, launch::Launch};
+use crate::{
+    Result,
+    agent::{Agent, LaunchPlan},
+    model::TicketId,
+    store::Store,
+    tools::{Access, Change, Grant, Owner, Subject},
+};
+
+impl Launch<'_> {
+    pub(super) fn add_tools(&self, record: &Record, agent: &Agent, plan: &mut LaunchPlan) -> Result<()> {
+        if record.tools == Access::Off {
+            return Ok(());
+        }
+        let mut grant = Grant::new(Owner::session(record.id.to_string()), record.cwd(), record.tools);
+        // By its file or URL, which stays the same when tickets are renumbered.
+        let ticket = record.ticket.as_ref().map(|ticket| TicketId(ticket.source.as_str().to_owned()));
+        grant.subject = Subject { folder: record.folder.clone(), map: record.map_id().cloned(), ticket };
+        grant.server(self.home, self.environment)?.attach(agent, plan)
+    }
+}
+
+/// Takes from a folder's sessions, in every window, what its setting no longer allows.
+pub fn limit_tools(store: &Store, folder: &Path, most: Access) -> Result<()> {
+    let sessions = store.unfinished_sessions()?;
+    let mut over = sessions.iter().filter(|record| record.folder == folder && record.tools > most);
+    over.try_for_each(|record| store.change_control(&record.id.to_string(), Change::Limit(most)).map(drop))
+}
