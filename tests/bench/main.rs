@@ -5,6 +5,7 @@
 
 #[cfg(unix)]
 mod github;
+mod launch;
 mod loops;
 mod measure;
 mod tools;
@@ -17,6 +18,7 @@ const AREAS: &[Area] = &[
     ("loops", loops::run),
     #[cfg(unix)]
     ("github", github::run),
+    ("launch", launch::run),
 ];
 
 fn main() {
