@@ -8,6 +8,7 @@ mod loops;
 mod platform;
 #[cfg(unix)]
 mod real;
+mod route;
 #[cfg(unix)]
 mod store;
 mod support;

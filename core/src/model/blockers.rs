@@ -9,8 +9,8 @@ use super::{
 
 /// The most tickets that one range may span. A longer one is left as words, which name no ticket.
 const LONGEST_RANGE: u64 = 1_000;
-/// The most references read from one text. What is left then counts as one that names no ticket.
-const MOST_REFERENCES: usize = 5_000;
+/// The most references read from one text.
+pub const MOST_REFERENCES: usize = 5_000;
 /// No reference is longer, so no more than this is looked at from any one place.
 const LONGEST_WORD: usize = 400;
 
@@ -28,6 +28,7 @@ pub fn in_value(markdown: &str) -> Vec<Reference> {
 /// The references in one item or paragraph that lists blockers.
 pub fn in_block(block: &Block) -> Vec<Reference> {
     let (text, mut reader) = Reader::of(block);
+    reader.ranges = true;
     reader.list(&text);
     reader.found
 }
@@ -125,6 +126,8 @@ enum After {
 struct Reader<'a> {
     block: &'a Block,
     found: Vec<Reference>,
+    /// Only a list of blockers has ranges.
+    ranges: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -137,7 +140,7 @@ impl<'a> Reader<'a> {
             copied = span.range.end.max(copied);
         }
         text.extend(block.text[copied..].chars().filter(|&c| !is_atom(c)));
-        (text, Self { block, found: Vec::new() })
+        (text, Self { block, found: Vec::new(), ranges: false })
     }
 
     fn atom(&self, c: char) -> Option<(&'a str, Option<&'a str>)> {
@@ -170,8 +173,7 @@ impl<'a> Reader<'a> {
         let mut after = After::Reference;
         for (piece, after_comma) in pieces(text) {
             if self.found.len() >= MOST_REFERENCES {
-                let written = format!("more than {MOST_REFERENCES} others");
-                return self.found.push(Reference { written, target: Target::Words });
+                return;
             }
             // An item of a list is about one blocker, so its remark runs to its end.
             let runs_on = after_comma || (after == After::Remark && self.block.kind != Kind::Paragraph);
@@ -193,8 +195,11 @@ impl<'a> Reader<'a> {
                 self.found.last_mut().into_iter().for_each(|last| last.written.clone_from(&written));
             }
             self.scan(rest, |before, rest, outside| {
-                let joint =
-                    before.split_whitespace().next_back().is_some_and(|last| CONJUNCTIONS.contains(&last));
+                let before = before.strip_suffix(' ').unwrap_or_default();
+                let joint = CONJUNCTIONS
+                    .iter()
+                    .filter_map(|joint| before.strip_suffix(joint))
+                    .any(|rest| rest.ends_with(' '));
                 outside && joint && is_marked(rest)
             });
             return match rest.chars().next() {
@@ -279,7 +284,7 @@ impl<'a> Reader<'a> {
             return Some(&text[whole.len()..]);
         }
         let (number, mut rest) = Number::opening(text)?;
-        if let Some((last, after)) = range_end(&number, rest) {
+        if let Some((last, after)) = range_end(&number, rest).filter(|_| self.ranges) {
             let written = &text[..text.len() - after.len()];
             self.range(written, &number, last.value);
             return Some(after);

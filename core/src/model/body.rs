@@ -1,7 +1,9 @@
 //! What the bodies of maps and tickets say, for both trackers.
 
 use super::{
-    Reference, Target, blockers, fields,
+    Reference, Target,
+    blockers::{self, MOST_REFERENCES},
+    fields,
     outline::{Block, Kind, Outline},
     vocabulary::{Heading, Key, is_nothing, is_placeholder},
 };
@@ -23,7 +25,17 @@ pub(crate) fn blockers_of(line: Option<&str>, outline: &Outline) -> Vec<Referenc
         let opening = first.map(blockers::in_block).unwrap_or_default();
         let is_prose = !listed.is_empty() || opening.iter().any(|named| named.target != Target::Words);
         found.extend(opening.into_iter().filter(|named| !is_prose || named.target != Target::Words));
-        found.extend(listed.into_iter().flat_map(blockers::in_block));
+        found.extend(listed.into_iter().flat_map(blockers::in_block).take(MOST_REFERENCES));
+        if found.len() >= MOST_REFERENCES {
+            break;
+        }
+    }
+    if found.len() >= MOST_REFERENCES {
+        found.truncate(MOST_REFERENCES);
+        found.push(Reference {
+            written: format!("more than {MOST_REFERENCES} others"),
+            target: Target::Words,
+        });
     }
     found
 }

@@ -43,10 +43,14 @@ impl Document {
         });
 
         let mut late = Vec::new();
+        let mut has_status = header.iter().any(|field| field.key == Key::Status);
         let body_start = outline.blocks.iter().find(|block| opens_body(block, &lines));
         let body_start = body_start.map_or(text.len(), |block| block.range.start);
         for run in lines.chunk_by(|a, b| a.run == b.run) {
-            if run[0].range.start < body_start && !is_prose(run, &header) {
+            // A ticket need have no headings, so once it has a status, a paragraph is its body.
+            let is_prose = has_status && !run[0].keyed && !is_late_header(&run[1..]);
+            if run[0].range.start < body_start && !is_prose {
+                has_status |= run.iter().flat_map(|line| &line.fields).any(|field| field.key == Key::Status);
                 header.extend(run.iter().flat_map(|line| line.fields.clone()));
                 cuts.extend(
                     run.iter().filter(|line| is_only_header(text, line)).map(|line| line.range.clone()),
@@ -141,11 +145,6 @@ fn opens_body(block: &Block, lines: &[Line]) -> bool {
         })
     };
     block.level().is_some() && block.meaning() != Some(Heading::Header) && !is_field()
-}
-
-/// A ticket need have no headings, so once it has a header, a paragraph is its body.
-fn is_prose(run: &[Line], header: &[Field]) -> bool {
-    !run[0].keyed && header.iter().any(|field| field.key == Key::Status) && !is_late_header(&run[1..])
 }
 
 /// Whether a run of lines in the body is a header in the wrong place, and not a look-alike.

@@ -10,6 +10,8 @@ use crate::model::{
     vocabulary::{Heading, Key, PLATFORMS, STATUSES, Standing, TYPES, is_nothing, is_placeholder, words},
 };
 
+/// In characters, as on GitHub. Titles go into prompts, and those onto a command line.
+const LONGEST_TITLE: usize = 256;
 const ARROWS: [&str; 3] = ["→", "->", "=>"];
 
 /// A file that may be a ticket, a map or a spec.
@@ -63,7 +65,12 @@ impl Page {
         let field = || document.value(Key::Title).map(|title| unquoted(&one_line(title)));
         let has = |heading| !document.outline.sections(heading).is_empty();
         Ok(Self {
-            title: document.heading.clone().or_else(field).filter(|title| !title.is_empty()),
+            title: document
+                .heading
+                .clone()
+                .or_else(field)
+                .filter(|title| !title.is_empty())
+                .map(|title| excerpt(&title, LONGEST_TITLE)),
             number: document.value(Key::Id).and_then(|id| Some(Number::opening(&unquoted(id))?.0)),
             declared_finished: matches!(standing, Some(Standing::Finished | Standing::OutOfScope))
                 && document.header.iter().any(|field| field.key == Key::Status),
