@@ -3,12 +3,18 @@
 
 #[cfg(unix)]
 mod github;
+#[cfg(target_os = "linux")]
+mod journeys;
+mod layering;
 #[cfg(unix)]
 mod loops;
+mod panels;
 mod platform;
 #[cfg(unix)]
 mod real;
 mod route;
+#[cfg(unix)]
+mod sessions;
 #[cfg(unix)]
 mod store;
 mod support;

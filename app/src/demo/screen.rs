@@ -65,6 +65,7 @@ fn listen(state: &str) -> Option<String> {
 
 /// An empty reply takes `otherwise`.
 pub fn ask(otherwise: &str) -> Option<String> {
+    emit("\n");
     aside(&format!("Type an answer, or press Enter for: {otherwise}"));
     listen("blocked:kind=question").map(|reply| if reply.is_empty() { otherwise.to_owned() } else { reply })
 }

@@ -192,7 +192,6 @@ impl View {
     }
 
     pub fn give_keys(&mut self, side: Side) {
-        self.keys = side;
-        self.move_keys = true;
+        (self.keys, self.move_keys, self.settling) = (side, true, 0);
     }
 }

@@ -9,5 +9,8 @@ mod model;
 #[cfg(unix)]
 pub mod real;
 mod sandbox;
+#[cfg(unix)]
+pub mod scripted;
+pub mod stage;
 
 pub use sandbox::{Sandbox, standin, wait_for};

@@ -85,7 +85,10 @@ impl Window {
             }
             Command::GiveKeys(side) => self.view.give_keys(side),
             Command::Widen => self.view.widened ^= true,
-            Command::Ask(dialog) => (self.view.dialog, self.view.move_keys) = (Some(dialog), true),
+            Command::Ask(dialog) => {
+                self.view.dialog = Some(dialog);
+                self.view.give_keys(self.view.keys);
+            }
 
             Command::Launch(record) => self.launch(*record),
             Command::End(id) => self.sessions.end(id),

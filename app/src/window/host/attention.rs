@@ -10,7 +10,13 @@ use perseverance_core::{
 };
 
 use super::{Window, outside};
-use crate::window::{commands::verbs, scene::Scene, standing::Standing, view::View, widgets::visible};
+use crate::window::{
+    commands::verbs,
+    scene::Scene,
+    standing::Standing,
+    view::{Dialog, View},
+    widgets::visible,
+};
 
 #[derive(Default)]
 pub struct Attention {
@@ -70,6 +76,9 @@ impl Window {
 /// Such as "1 needs you · Offline sync · 3 of 10 resolved — perseverance".
 fn title(scene: &Scene, view: &View) -> String {
     let mut parts = Vec::new();
+    if let Some(Dialog::Confirm(question)) = &view.dialog {
+        parts.push(question.title.clone());
+    }
     match scene.roster.sessions.iter().filter(|session| scene.urgency(session).is_some()).count() {
         0 => {}
         1 => parts.push("1 needs you".to_owned()),

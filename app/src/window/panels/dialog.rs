@@ -35,7 +35,7 @@ pub fn show(ui: &Ui, frame: &mut Frame) {
     let closed = modal.should_close() || frame.commands.len() > sent;
     frame.view.dialog = (!closed).then_some(dialog);
     if closed {
-        frame.view.move_keys = true;
+        frame.view.give_keys(frame.view.keys);
         ctx.request_repaint();
     }
 }

@@ -136,6 +136,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usi
     let (steps, entered) = (presses(Key::ArrowDown) - presses(Key::ArrowUp), presses(Key::Enter) > 0);
     let typed = field(ui, "Go to anything", query, "A ticket, map, session or action", Face::Body);
     typed.request_focus();
+    frame.view.move_keys &= ui.is_sizing_pass();
     let targets = ranked(scene, query);
     *chosen = if typed.changed() { 0 } else { *chosen }
         .saturating_add_signed(steps)

@@ -32,6 +32,9 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &mut View) -> Vec<Command> {
     let has_tabs = scene.map(frame.view.map.as_ref()).is_some()
         || frame.view.page.is_some()
         || !scene.roster.sessions.is_empty();
+    if !has_tabs {
+        frame.view.keys = Side::Map;
+    }
     let (left, right) = match (frame.view.widened.then_some(frame.view.keys), has_tabs) {
         (Some(Side::Map), _) | (_, false) => (Some(rest), None),
         (Some(Side::Work), true) => (None, Some(rest)),
@@ -67,7 +70,10 @@ pub fn region(ui: &mut Ui, name: &str, rect: Rect, fill: Color32, contents: impl
     let builder = UiBuilder::new().id_salt(name).max_rect(rect).layout(Layout::top_down(Align::Min));
     let mut inner = ui.new_child(builder);
     inner.shrink_clip_rect(rect);
-    inner.painter().rect_filled(rect, 0, fill);
+    // The window is cleared to the surface colour, and without a GPU every layer of paint costs.
+    if fill != Theme::of(ui.ctx()).surface {
+        inner.painter().rect_filled(rect, 0, fill);
+    }
     contents(&mut inner);
 }
 

@@ -98,7 +98,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, markdown: &str, source: &Source) {
         }
         if let Some(marker) = &block.marker {
             ui.painter().text(
-                rect.min + vec2(left - 6.0, 0.0),
+                rect.min + vec2(left - 6.0, 2.0),
                 Align2::RIGHT_TOP,
                 marker,
                 Face::Body.font(),

@@ -1,0 +1,4 @@
+//! The real binary in its real window, by keyboard alone.
+
+mod markdown;
+mod quitting;

@@ -1,0 +1,189 @@
+use std::sync::Arc;
+
+use eframe::egui::{Key, Theme};
+use egui_kittest::{
+    Harness,
+    kittest::{NodeT, Queryable},
+};
+use perseverance::{
+    demo::Scenario,
+    window::{
+        commands::{Action, Command, verbs},
+        view::{Dialog, Item, Page, Tab},
+    },
+};
+use perseverance_core::{
+    agent::{Agent, prompt::Verb},
+    model::{Map, State, Ticket},
+    session::{self, Record},
+};
+
+use crate::support::stage::Stage;
+
+fn show(stage: Stage) -> Harness<'static, Stage> {
+    stage.show(Theme::Dark, [1440.0, 880.0])
+}
+
+fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
+    harness.run_steps(3);
+    std::mem::take(&mut harness.state_mut().sent)
+}
+
+fn launched(command: &Command) -> &Record {
+    match command {
+        Command::Launch(record) | Command::MoveOn(_, record) => record,
+        other => panic!("{other:?} launches nothing"),
+    }
+}
+
+/// The sample project with one ticket changed, and selected.
+fn with_ticket(id: &str, change: impl FnOnce(&mut Ticket)) -> Stage {
+    let mut stage = Stage::sample();
+    let mut map = Map::clone(&stage.map());
+    change(map.tickets.iter_mut().find(|ticket| ticket.id.0 == id).unwrap());
+    stage.open(vec![Arc::new(map)]);
+    stage.view.selection = Some(stage.item(id));
+    stage
+}
+
+#[test]
+fn arrows_move_the_selection_and_do_not_wrap() {
+    let mut harness = show(Stage::sample());
+    for (key, ticket) in [(Key::ArrowDown, "5"), (Key::ArrowUp, "4")] {
+        harness.key_press(key);
+        assert_eq!(sent(&mut harness), [Command::Select(harness.state().item(ticket))]);
+    }
+    harness.key_press(Key::Enter);
+    assert_eq!(sent(&mut harness), [Command::Act(Action::Main)]);
+}
+
+#[test]
+fn any_press_can_choose_another_agent() {
+    let mut harness = show(Stage::sample());
+    harness.get_by_label("Agent for the next press").click();
+    harness.run_steps(3);
+    harness.get_by_label("Codex").click();
+    harness.run_steps(3);
+    harness.get_by_label("Start").click();
+    let commands = sent(&mut harness);
+    let record = launched(&commands[0]);
+    assert_eq!(
+        (record.verb, &record.agent, record.title().as_str()),
+        (Verb::Start, &Some(Agent::Codex), "Who wins an edit conflict?")
+    );
+}
+
+#[test]
+fn a_blocked_ticket_says_why_it_cannot_start() {
+    let harness = show(with_ticket("9", |_| {}));
+    assert!(harness.get_by_label("Start").accesskit_node().is_disabled());
+    harness.get_by_label("Can start once its 2 blockers are resolved.");
+}
+
+#[test]
+fn an_unreadable_ticket_shows_its_cause_and_is_never_work() {
+    let stage = with_ticket("4", |ticket| {
+        (ticket.state, ticket.reason) = (State::Unknown, Some("The status is “maybe”.".into()))
+    });
+    assert_eq!(Action::Main.offer(&stage.scene, &stage.view), Ok(Command::Show(Tab::Ticket)));
+    let harness = show(stage);
+    harness.get_by_label("The status is “maybe”.");
+    harness.get_by_label_contains("Background sync limits on phones, Next");
+}
+
+#[test]
+fn a_claim_that_is_not_yours_asks_first() {
+    let mut stage =
+        with_ticket("4", |ticket| (ticket.state, ticket.assignees) = (State::Claimed, vec!["@Other".into()]));
+    let Ok(Command::Ask(Dialog::Confirm(question))) = Action::Main.offer(&stage.scene, &stage.view) else {
+        panic!("it did not ask")
+    };
+    assert_eq!(launched(&question.then).verb, Verb::Resume);
+    stage.scene.open.as_mut().unwrap().names = vec!["other".into()];
+    assert_eq!(
+        Action::Main.offer(&stage.scene, &stage.view).map(|command| launched(&command).verb),
+        Ok(Verb::Resume)
+    );
+}
+
+#[test]
+fn a_map_opens_on_what_was_interrupted() {
+    let mut stage = Stage::sample();
+    let id = stage.session("8", session::Stage::Interrupted);
+    stage.view.selection = verbs::first_selection(&stage.scene, &stage.map());
+    assert_eq!(stage.view.selection, Some(stage.item("8")));
+    assert_eq!(launched(&Action::Main.offer(&stage.scene, &stage.view).unwrap()).id, id);
+}
+
+#[test]
+fn moving_on_closes_a_finished_session_but_never_one_that_is_mid_turn() {
+    for (state, closes) in [("done", true), ("working", false)] {
+        let mut stage = Stage::sample();
+        stage.view.tab = Tab::Session(stage.running("3", state, ""));
+        let command = Action::NextStep.offer(&stage.scene, &stage.view).unwrap();
+        assert_eq!(launched(&command).title(), "Who wins an edit conflict?");
+        assert_eq!(matches!(command, Command::MoveOn(..)), closes);
+    }
+}
+
+#[test]
+fn compose_waits_for_the_tickets_and_asks_about_fog() {
+    let mut stage = Stage::sample();
+    assert_eq!(
+        Action::Compose.offer(&stage.scene, &stage.view),
+        Err("Comes once every ticket is resolved.".into())
+    );
+    let mut map = Map::clone(&stage.map());
+    map.phase = perseverance_core::model::Phase::Foggy;
+    stage.open(vec![Arc::new(map)]);
+    assert!(matches!(Action::Compose.offer(&stage.scene, &stage.view), Ok(Command::Ask(Dialog::Confirm(_)))));
+    stage.view.selection = Some(Item::Map);
+    assert_eq!(launched(&Action::Main.offer(&stage.scene, &stage.view).unwrap()).verb, Verb::Survey);
+}
+
+#[test]
+fn the_session_that_needs_you_comes_first_and_moves_nothing() {
+    let mut stage = Stage::sample();
+    stage.running("5", "working", "");
+    let asking = stage.running("6", "blocked", "");
+    assert_eq!(Action::NextUrgent.offer(&stage.scene, &stage.view), Ok(Command::Show(Tab::Session(asking))));
+    let mut harness = show(stage);
+    let top = |label| harness.get_by_label_contains(label).rect().top();
+    assert!(top("Needs you · fieldnotes") < top("Working · fieldnotes"));
+    assert_eq!(sent(&mut harness), []);
+}
+
+#[test]
+fn each_trouble_has_its_remedy_in_place() {
+    let remedies = [
+        (Scenario::MissingFolder, "Forget", "Forget("),
+        (Scenario::SeveralRemotes, "example/fieldnotes (upstream)", "ChooseRemote("),
+        (Scenario::AuthFailed, "Retry", "Refresh"),
+        (Scenario::BareLaunch, "Ask again", "AskAgain"),
+    ];
+    for (scenario, button, command) in remedies {
+        let mut harness = show(Stage::scenario(scenario));
+        harness.get_by_label(button).click();
+        assert!(format!("{:?}", sent(&mut harness)[0]).starts_with(command), "{scenario:?}");
+    }
+}
+
+#[test]
+fn a_custom_agent_is_checked_before_it_is_saved() {
+    let mut stage = Stage::empty();
+    (stage.view.page, stage.view.tab) = (Some(Page::Settings), Tab::Page);
+    let mut harness = show(stage);
+    let add = |harness: &mut Harness<Stage>, field: &str, text: &str| {
+        harness.get_by_label(field).focus();
+        harness.run_steps(2);
+        harness.get_by_label(field).type_text(text);
+        harness.run_steps(2);
+        harness.get_by_label("Add agent").click();
+        sent(harness)
+    };
+    assert_eq!(add(&mut harness, "Custom agent's name", "Aide"), []);
+    harness.get_by_label_contains("The command needs a program");
+    let commands = add(&mut harness, "Custom agent's start command", "'/my tools/aide' {prompt}");
+    let [Command::Configure(settings)] = commands.as_slice() else { panic!("{commands:?}") };
+    assert_eq!(settings.agents.custom[0].start, ["/my tools/aide", "{prompt}"]);
+}

@@ -1,0 +1,4 @@
+//! The panels, drawn from scenes made by hand.
+
+mod behaviour;
+mod pictures;

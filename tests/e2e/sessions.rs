@@ -1,0 +1,190 @@
+//! Sessions with real processes, and no window.
+
+use perseverance_core::{
+    Home, Platform, Wake,
+    agent::prompt::Verb,
+    env::{Environment, Harvests},
+    session::{Record, SessionId, Sessions, Stage},
+    settings::Settings,
+    store::Store,
+    terminal::Activity,
+    tracker::Feed,
+};
+
+use crate::support::{
+    Sandbox,
+    scripted::{ScriptedClaude, ticket_file, write_map},
+    wait_for,
+};
+
+/// What one window has.
+struct Instance<'a> {
+    sandbox: &'a Sandbox,
+    sessions: Sessions,
+    feed: Feed,
+}
+
+impl<'a> Instance<'a> {
+    fn new(sandbox: &'a Sandbox, claude: Option<&ScriptedClaude>, research_ceiling: u8) -> Self {
+        perseverance_core::own::use_binary(Sandbox::BINARY);
+        let path =
+            std::env::join_paths([&sandbox.bin].into_iter().chain(claude.map(|claude| &claude.folder)))
+                .unwrap();
+        let harvests = Harvests::fixed(Environment::new(
+            Platform::HERE,
+            [("PATH", path), ("HOME", sandbox.home.clone().into())],
+        ));
+        let home = Home::at(&sandbox.data).unwrap();
+        let store = Store::open(&home).unwrap();
+        let feed = Feed::open(sandbox.project.clone(), store.clone(), harvests.clone(), Wake::nobody());
+        let sessions = Sessions::new(
+            home,
+            store,
+            harvests,
+            Settings { research_ceiling, ..Settings::default() },
+            Wake::nobody(),
+        );
+        sessions.restore().unwrap();
+        wait_for("the map", || !feed.snapshot().maps.is_empty());
+        Self { sandbox, sessions, feed }
+    }
+
+    fn record(&self, verb: Verb, ticket: usize) -> Record {
+        let map = self.feed.snapshot().maps[0].clone();
+        Record::new(&self.sandbox.project, verb).on(&map, Some(&map.tickets[ticket - 1]))
+    }
+
+    fn start(&self, ticket: usize) -> SessionId {
+        self.sessions.open(self.record(Verb::Start, ticket), self.feed.clone())
+    }
+
+    fn stage(&self, id: SessionId) -> Stage {
+        self.sessions.roster().get(id).unwrap().stage.clone()
+    }
+
+    fn refusal(&self, id: SessionId) -> String {
+        wait_for("the start to be decided", || !matches!(self.stage(id), Stage::Starting));
+        let Stage::Refused(error) = self.stage(id) else { panic!("it was not refused") };
+        error.to_string()
+    }
+
+    fn wait_for(&self, id: SessionId, activity: impl Fn(Activity) -> bool) {
+        wait_for("the session's activity", || {
+            self.sessions.roster().get(id).unwrap().activity().is_some_and(&activity)
+        });
+    }
+}
+
+impl Drop for Instance<'_> {
+    fn drop(&mut self) {
+        self.sessions.quit();
+    }
+}
+
+fn project(tickets: &[(&str, &str)]) -> (Sandbox, ScriptedClaude) {
+    let sandbox = Sandbox::new();
+    write_map(&sandbox, tickets);
+    let claude = ScriptedClaude::install(&sandbox);
+    (sandbox, claude)
+}
+
+#[test]
+fn a_ticket_taken_between_the_look_and_the_press_launches_nothing() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    let seen = window.record(Verb::Start, 1);
+    for (header, said) in
+        [("Assignee: other-account", "other-account has claimed"), ("Status: resolved", "resolved")]
+    {
+        sandbox.write(&ticket_file(1), format!("# One\n\nType: task\n{header}\n"));
+        let refusal = window.refusal(window.sessions.open(seen.clone(), window.feed.clone()));
+        assert!(refusal.contains(said) && refusal.contains("Nothing was started"), "{refusal}");
+    }
+    assert_eq!(claude.launches().len(), 0);
+}
+
+#[test]
+fn a_ticket_has_one_session_across_windows() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let first = Instance::new(&sandbox, Some(&claude), 4);
+    let id = first.start(1);
+    assert_eq!(first.start(1), id);
+    first.wait_for(id, |activity| activity == Activity::NeedsYou);
+
+    let second = Instance::new(&sandbox, Some(&claude), 4);
+    assert!(
+        second.sessions.roster().sessions.is_empty(),
+        "a session that is live elsewhere is not interrupted"
+    );
+    let resume = || second.sessions.open(second.record(Verb::Resume, 1), second.feed.clone());
+    assert!(second.refusal(resume()).contains("Another window"));
+
+    first.sessions.dismiss(id);
+    wait_for("the ticket to be free", || {
+        let id = resume();
+        wait_for("the start to be decided", || !matches!(second.stage(id), Stage::Starting));
+        matches!(second.stage(id), Stage::Launched(..))
+    });
+    assert_eq!(claude.launch(2).arguments, ["--resume", &claude.launch(1).arguments[1]]);
+}
+
+#[test]
+fn a_conversation_that_the_agent_never_wrote_down_starts_from_the_ticket() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    let id = window.start(1);
+    window.wait_for(id, |activity| activity == Activity::NeedsYou);
+    drop(window);
+    std::fs::remove_dir_all(sandbox.home.join(".claude")).unwrap();
+
+    let mut again = None;
+    wait_for("the session to come back", || {
+        !again.insert(Instance::new(&sandbox, Some(&claude), 4)).sessions.roster().sessions.is_empty()
+    });
+    let window = again.unwrap();
+    wait_for("the claim", || {
+        window.feed.snapshot().maps[0].tickets[0].state == perseverance_core::model::State::Claimed
+    });
+    window.sessions.open(Record::clone(&window.sessions.roster().sessions[0].record), window.feed.clone());
+    assert_eq!(claude.launch(2).field("Verb").unwrap(), "resume");
+}
+
+#[test]
+fn research_waits_in_order_under_the_ceiling_and_can_be_withdrawn() {
+    let (sandbox, claude) =
+        project(&[("A", "research"), ("B", "research"), ("C", "research"), ("D", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 1);
+    let [a, b, c, d] = [1, 2, 3, 4].map(|ticket| window.start(ticket));
+    window.wait_for(a, |activity| activity == Activity::TurnFinished);
+    window.wait_for(d, |activity| activity == Activity::NeedsYou);
+    assert!([b, c].iter().all(|&id| matches!(window.stage(id), Stage::Queued)));
+
+    window.sessions.dismiss(b);
+    // The first is still open, but its ticket is resolved, which makes room.
+    wait_for("room", || {
+        window.sessions.observe(&sandbox.project, &window.feed.snapshot());
+        claude.launches().len() == 3
+    });
+    assert_eq!(claude.launch(3).field("Ticket"), Some(ticket_file(3)));
+    assert!(window.sessions.roster().get(b).is_none());
+}
+
+#[test]
+fn with_no_agent_the_refusal_says_what_to_do() {
+    let (sandbox, _) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, None, 4);
+    let refusal = window.refusal(window.start(1));
+    assert!(refusal.contains("No agent was found") && refusal.contains("Settings"), "{refusal}");
+}
+
+#[test]
+fn a_replaced_prompt_is_used_however_it_was_saved() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    std::fs::create_dir_all(sandbox.data.join("prompts")).unwrap();
+    let utf16: Vec<u8> =
+        "\u{feff}Café first,\r\nthen {{ ticket.title }}.".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(sandbox.data.join("prompts/task.md"), utf16).unwrap();
+    window.start(1);
+    assert!(claude.launch(1).arguments[3].contains("\nCafé first,\nthen \"One\"."));
+}
