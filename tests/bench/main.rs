@@ -2,6 +2,8 @@
 //!
 //! An area is a module with a `run` function, listed in `AREAS`. It prints one line per figure.
 #![allow(clippy::unwrap_used)]
+// Much of what uses the shared helpers runs only on Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 #[cfg(unix)]
 mod github;

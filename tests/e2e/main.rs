@@ -1,5 +1,7 @@
 //! Tests of the built program and its panels, linked as one binary.
 #![allow(clippy::unwrap_used)]
+// Much of what uses the shared helpers runs only on Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 #[cfg(unix)]
 mod github;

@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod host;
+pub mod menus;
 pub mod panels;
 pub mod scene;
 pub mod standing;

@@ -3,7 +3,7 @@
 use std::{fs, process::Output};
 
 use super::install;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, desktop::Desktop};
 
 fn with_zenity() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -17,6 +17,22 @@ fn told(sandbox: &Sandbox, output: &Output, cause: &str) -> String {
     let (logs, message) = (sandbox.data.join("logs"), sandbox.read("message"));
     assert!(message.contains(cause) && message.contains(logs.to_str().unwrap()), "{message:?} {output:?}");
     fs::read_dir(logs).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+#[test]
+fn no_display_and_no_graphics_driver_each_give_a_message_that_names_the_log() {
+    let desktop = Desktop::start();
+    let no_driver = [
+        ("DISPLAY", desktop.display.as_str()),
+        ("WGPU_BACKEND", "vulkan"),
+        ("VK_ICD_FILENAMES", "/no/such/driver.json"),
+    ];
+    for machine in [&[][..], &no_driver] {
+        let sandbox = with_zenity();
+        let output = sandbox.perseverance(&[]).envs(machine.iter().copied()).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        assert!(told(&sandbox, &output, "graphics driver").contains("The window could not be opened"));
+    }
 }
 
 /// Runs itself again as the program that panics, since a panic hook belongs to a whole process.

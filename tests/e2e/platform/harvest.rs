@@ -139,6 +139,30 @@ fn a_profile_that_hangs_costs_the_deadline_and_is_ended() {
     wait_for("what hung to be ended", || hung.exists() && !is_held(&hung));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_window_shows_a_map_and_takes_keys_while_the_profile_hangs() {
+    let operator = Operator::new("bash");
+    operator.profile("bash", "\"$STANDIN\" holder ~/hung");
+    operator.sandbox.write(".scratch/sync/map.md", "# Offline sync\n\n## Destination\n\nA spec.\n");
+    let desktop = crate::support::desktop::Desktop::start();
+    let mut command = operator.sandbox.perseverance(&["."]);
+    // The deadline goes by the shell's name, and this one gives a slow machine the longest.
+    let shell = install(&operator.sandbox.bin.join("pwsh"), "#!/bin/sh\nexec bash -l -i -c true\n");
+    command.env("SHELL", shell).env("STANDIN", standin());
+    let mut window = desktop.launch(command);
+    window.wait_for_title("Offline sync");
+    let hung = operator.sandbox.home.join("hung");
+    wait_for("the profile to hang", || is_held(&hung));
+    window.press("ctrl+shift+q");
+    assert!(window.wait_for_exit().success());
+
+    let logs = fs::read_dir(operator.sandbox.data.join("logs")).unwrap();
+    let log: String = logs.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    assert!(log.contains("The window is open") && !log.contains("did not answer"), "{log}");
+    wait_for("what hung to be ended", || !is_held(&hung));
+}
+
 #[test]
 fn a_profile_that_exits_leaves_the_inherited_environment_and_tells_no_secret() {
     let operator = Operator::new("bash");

@@ -25,6 +25,8 @@ use perseverance_core::{
 };
 
 use self::jobs::Jobs;
+#[cfg(target_os = "macos")]
+use super::{commands::verbs, menus::macos};
 use super::{
     commands::{Action, Command},
     panels,
@@ -75,6 +77,7 @@ pub fn run(opening: Opening) -> Result<()> {
     let viewport = ViewportBuilder::default()
         .with_title("perseverance")
         .with_app_id("perseverance")
+        .with_icon(icon())
         .with_inner_size(egui::Vec2::from(layout.size).max(SMALLEST.into()))
         .with_min_inner_size(SMALLEST)
         .with_maximized(layout.maximized)
@@ -89,6 +92,9 @@ pub fn run(opening: Opening) -> Result<()> {
     };
     let create = |creation: &eframe::CreationContext| {
         theme::install(&creation.egui_ctx);
+        #[cfg(target_os = "macos")]
+        macos::install(&creation.egui_ctx);
+        tracing::info!("The window is open");
         context.get_or_init(|| creation.egui_ctx.clone());
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
@@ -96,6 +102,12 @@ pub fn run(opening: Opening) -> Result<()> {
         Error::failed(format!("The window could not be opened: {cause}."))
             .hint("It needs a display, and a graphics driver for Vulkan, Metal, DirectX 12 or OpenGL.")
     })
+}
+
+/// On macOS, an empty one leaves the bundle's own in the Dock.
+fn icon() -> egui::IconData {
+    let drawn = || eframe::icon_data::from_png_bytes(include_bytes!("../../../../assets/icon/icon.png")).ok();
+    (Platform::HERE != Platform::MacOs).then(drawn).flatten().unwrap_or_default()
 }
 
 impl Window {
@@ -178,12 +190,16 @@ impl eframe::App for Window {
             }
         }
         self.gather(ctx);
+        #[cfg(target_os = "macos")]
+        macos::set_quitting_asks(verbs::quit(&self.scene) != Command::Quit);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = ui.ctx().clone();
         let chords = input::take_chords(&ctx, &self.scene, &mut self.view);
         self.apply_all(&ctx, chords);
+        #[cfg(target_os = "macos")]
+        self.apply_all(&ctx, macos::take_commands(&self.view));
         let mut commands = panels::show(ui, &self.scene, &mut self.view);
         // A terminal has taken those that were dropped on it.
         let dropped = ctx.input_mut(|input| std::mem::take(&mut input.raw.dropped_files));
@@ -193,6 +209,8 @@ impl eframe::App for Window {
     }
 
     fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
+        #[cfg(target_os = "macos")]
+        macos::supply_keys(raw);
         input::supply_clipboard_keys(ctx, &self.scene, &self.view, raw);
         input::one_step_a_frame(ctx, &mut self.memory.typed_ahead, &self.view, raw);
     }
