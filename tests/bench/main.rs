@@ -9,6 +9,7 @@
 mod github;
 mod launch;
 mod loops;
+mod maps;
 mod measure;
 mod tools;
 
@@ -16,6 +17,7 @@ type Area = (&'static str, fn());
 
 const AREAS: &[Area] = &[
     // One line each, in the order of docs/performance.md.
+    ("maps", maps::run),
     ("tools", tools::run),
     ("loops", loops::run),
     #[cfg(unix)]

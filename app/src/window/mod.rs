@@ -1,6 +1,7 @@
 //! The window. `host` runs it and owns all its I/O; `panels` draw a `scene` and send `commands`.
 
 pub mod commands;
+pub mod graph;
 mod host;
 pub mod menus;
 pub mod panels;

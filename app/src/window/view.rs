@@ -15,7 +15,7 @@ use perseverance_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{commands::Command, panels::settings::Drafts, terminal::TerminalView};
+use super::{commands::Command, graph::Graph, panels::settings::Drafts, terminal::TerminalView};
 
 #[derive(Default)]
 pub struct View {
@@ -53,6 +53,7 @@ pub struct View {
     /// What fitted the pane when a terminal was last shown.
     pub terminal_size: Option<Size>,
     pub drafts: Drafts,
+    pub graph: Graph,
     pub tools: super::tools::State,
 }
 

@@ -8,6 +8,8 @@ use perseverance_core::model::Map;
 use super::{Frame, notices, route};
 use crate::window::{
     commands::{Action, Command},
+    graph::{Asked, Shown},
+    standing::Standing,
     theme::{Face, Theme},
     view::{Item, MapForm, Side},
     widgets::{Line, segmented, spread},
@@ -48,7 +50,26 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Arc<Map>) {
         notices::show(ui, frame, Some(map));
     });
     match frame.view.layout.form {
-        MapForm::Route | MapForm::Graph => route::show(ui, frame, map, has_keys),
+        MapForm::Route => route::show(ui, frame, map, has_keys),
+        MapForm::Graph => graph(ui, frame, map, has_keys),
+    }
+}
+
+fn graph(ui: &mut Ui, frame: &mut Frame, map: &Arc<Map>, has_keys: bool) {
+    let (scene, view) = (frame.scene, &mut *frame.view);
+    let shown = Shown {
+        folder: scene.folder(),
+        map,
+        selected: view.ticket(map).map(|ticket| &ticket.source),
+        next: scene.next(map).map(|ticket| &ticket.id),
+        standing: &|ticket| Standing::of_ticket(scene, ticket),
+        has_keys,
+    };
+    match view.graph.show(ui, &shown, &mut view.reveal) {
+        // Before whatever else was pressed in this frame, since that is meant for the new card.
+        Some(Asked::Select(source)) => frame.commands.insert(0, Command::Select(Item::Ticket(source))),
+        Some(Asked::Act) => frame.send(Command::Act(Action::Main)),
+        None => {}
     }
 }
 

@@ -1,7 +1,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use eframe::egui::{
-    Color32, CornerRadius, Galley, Label, Margin, Response, TextFormat, Ui,
+    Color32, CornerRadius, FontId, Galley, Label, Margin, Response, TextFormat, Ui,
     text::{LayoutJob, TextWrapping},
 };
 use jiff::Timestamp;
@@ -36,6 +36,13 @@ impl Line {
     pub fn fact(self, text: &str, colour: Color32, theme: &Theme) -> Self {
         let line = if self.0.text.is_empty() { self } else { self.and(" · ", Face::Small, theme.muted) };
         line.and(text, Face::Small, colour)
+    }
+
+    /// With each run's size as `size` gives it for its font.
+    #[must_use]
+    pub fn resized(mut self, size: impl Fn(&FontId) -> f32) -> Self {
+        self.0.sections.iter_mut().for_each(|run| run.format.font_id.size = size(&run.format.font_id));
+        self
     }
 
     pub fn text(&self) -> &str {

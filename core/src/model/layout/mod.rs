@@ -110,7 +110,7 @@ impl Layout {
         let across = |cards: usize| (cards as f32 * (CARD_WIDTH + CARD_GAP) - CARD_GAP).max(0.0);
         let width = drawn.iter().map(|(.., width)| *width).fold(across(columns.min(tickets)), f32::max);
         // A wide drawing needs more height for its edges to be told apart.
-        let pitch = CARD_HEIGHT + (width / 20.0).clamp(64.0, 160.0).round();
+        let pitch = CARD_HEIGHT + (width / 15.0).clamp(64.0, 160.0).round();
         let mut layout = Self { cards: vec![Point::default(); tickets], ..Self::default() };
         let mut top = 0.0;
         let mut rest = &drawn[..];

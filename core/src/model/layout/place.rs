@@ -5,8 +5,8 @@ use super::{CARD_GAP, CARD_WIDTH, grid::Grid};
 const LANE_GAP: f32 = 10.0;
 /// A lane keeps to itself this much more strongly than a card keeps to its neighbours.
 const LANE_PULL: f32 = 12.0;
-/// An edge that is less than this off upright is made upright, where there is room.
-const SNAP: f32 = 48.0;
+/// How far off upright a link may be and still be made upright, by how many of its ends are cards.
+const SNAP: [f32; 3] = [f32::INFINITY, 130.0, 48.0];
 
 /// The centre of each slot, and the width that they take.
 pub fn centres(grid: &Grid) -> (Vec<f32>, f32) {
@@ -100,9 +100,7 @@ fn straighten(grid: &Grid, width: f32, centres: &mut [f32]) {
                 let offset = |next: usize| (centres[next] - centres[last]).abs();
                 let fits = |next: &usize| {
                     let (low, high) = room(*next, centres);
-                    !taken[*next]
-                        && low.max(least) <= high.min(most)
-                        && (cards(*next) == 0 || offset(*next) < SNAP)
+                    !taken[*next] && low.max(least) <= high.min(most) && offset(*next) < SNAP[cards(*next)]
                 };
                 let next = grid.slots[last].below.iter().copied().filter(fits);
                 let Some(next) = next.min_by_key(|&next| (cards(next) > 0, offset(next) as u32)) else {
@@ -112,7 +110,10 @@ fn straighten(grid: &Grid, width: f32, centres: &mut [f32]) {
                 (least, most, last, taken[next]) = (least.max(low), most.min(high), next, true);
                 column.push(next);
             }
-            let mean = column.iter().map(|&slot| centres[slot]).sum::<f32>() / column.len() as f32;
+            // Lanes give way to cards.
+            let weight = |slot: usize| if grid.is_card(slot) { 1_000.0 } else { 1.0 };
+            let mean = column.iter().map(|&slot| centres[slot] * weight(slot)).sum::<f32>()
+                / column.iter().map(|&slot| weight(slot)).sum::<f32>();
             column.iter().for_each(|&slot| centres[slot] = mean.round().max(least).min(most));
         }
     }
