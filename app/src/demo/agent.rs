@@ -10,12 +10,18 @@ use perseverance_core::{
     tracker::markdown,
 };
 
-use super::screen::{aside, ask, did, rest, say, think};
+use super::{
+    screen::{aside, ask, did, rest, say, think},
+    unattended,
+};
 
 const FOG: &str = "## Not yet specified";
 const DECISIONS: &str = "## Decisions so far";
 
 pub fn play(prompt: &str) -> Result<()> {
+    if prompt == unattended::HEADLESS {
+        return unattended::play();
+    }
     aside("This is the demo's scripted agent. No model is called.");
     think();
     let maps = markdown::read(Path::new(".")).maps;
@@ -25,9 +31,7 @@ pub fn play(prompt: &str) -> Result<()> {
     match (field(prompt, "Verb").unwrap_or_default().as_str(), map, ticket) {
         ("chart", ..) => chart(field(prompt, "Idea"))?,
         ("start" | "resume", Some(map), Some(ticket)) => work(map, ticket)?,
-        ("record", Some(map), Some(ticket)) => {
-            resolve(map, ticket, &field(prompt, "Result").unwrap_or_default())?
-        }
+        ("record", Some(map), Some(ticket)) => resolve(map, ticket, &accepted(prompt)?)?,
         ("ask", Some(map), _) => {
             let (resolved, all) = map.progress();
             say(&format!("{} has {resolved} of its {all} tickets resolved.", map.title));
@@ -41,6 +45,14 @@ pub fn play(prompt: &str) -> Result<()> {
     }
     rest();
     Ok(())
+}
+
+/// The first line of the answer that an unattended run left.
+fn accepted(prompt: &str) -> Result<String> {
+    let result = field(prompt, "Result").unwrap_or_default();
+    let file = result.split_once("is in the file ").map_or("", |(_, file)| file);
+    let answer = fs::read_to_string(file).context(|| format!("Could not read {file}"))?;
+    Ok(answer.lines().next().unwrap_or_default().to_owned())
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 mod agent;
 mod scenario;
 mod screen;
+mod unattended;
 
 use std::{
     fs,
@@ -20,6 +21,7 @@ use perseverance_core::{
 };
 pub use scenario::Scenario;
 use tempfile::TempDir;
+pub use unattended::add_loop;
 
 /// The hidden subcommand that plays the agent.
 pub const AGENT_COMMAND: &str = "demo-agent";

@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod graph;
 mod host;
+pub mod loops;
 pub mod menus;
 pub mod panels;
 pub mod scene;

@@ -11,6 +11,7 @@ use perseverance_core::{
     Error, Platform,
     agent::Agent,
     diagnostics::Report,
+    loops::unattended::{Board, Job},
     model::{Map, MapId, Ticket},
     session::{
         Roster, Session, SessionId,
@@ -39,6 +40,8 @@ pub struct Scene {
     pub roster: Roster,
     /// The tools of the session on screen.
     pub oversight: Arc<Oversight>,
+    /// The unattended runs.
+    pub board: Board,
     /// The sessions that finished a turn while out of sight.
     pub unseen: HashSet<SessionId>,
     /// `None` while it is being gathered.
@@ -83,6 +86,7 @@ impl Scene {
             snapshots: HashMap::new(),
             roster: Roster::default(),
             oversight: Arc::default(),
+            board: Board::default(),
             unseen: HashSet::new(),
             report: None,
             replaced_prompts: Vec::new(),
@@ -108,6 +112,11 @@ impl Scene {
         self.roster.working(self.folder()?, &ticket.source)
     }
 
+    /// The unattended run that has a ticket of the folder on screen.
+    pub fn run_on(&self, ticket: &Ticket) -> Option<&Job> {
+        self.board.holding(self.folder()?, &ticket.source)
+    }
+
     /// Whether something here is working a ticket of the folder on screen, or was until interrupted.
     pub fn holds(&self, ticket: &Ticket) -> bool {
         self.folder().is_some_and(|folder| self.holds_in(folder, ticket))
@@ -116,6 +125,7 @@ impl Scene {
     pub fn holds_in(&self, folder: &Path, ticket: &Ticket) -> bool {
         let session = self.roster.working(folder, &ticket.source);
         session.is_some_and(|session| session.is_live() || session.is_interrupted())
+            || self.board.holding(folder, &ticket.source).is_some()
     }
 
     pub fn next<'a>(&self, map: &'a Map) -> Option<&'a Ticket> {

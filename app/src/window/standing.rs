@@ -39,6 +39,9 @@ impl Standing {
 
     /// A ticket of the folder on screen. Until it is finished, what is working it speaks for it.
     pub fn of_ticket(scene: &Scene, ticket: &Ticket) -> Self {
+        if let Some(job) = scene.run_on(ticket).filter(|_| !ticket.state.is_finished()) {
+            return super::loops::offers::standing(job);
+        }
         match scene.session_on(ticket) {
             Some(session) if !ticket.state.is_finished() && scene.holds(ticket) => Self::of_session(session),
             _ if ticket.state == State::Unknown => Self::new(Mark::Unknown, "Needs a look"),

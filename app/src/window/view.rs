@@ -9,13 +9,14 @@ use std::{
 use jiff::Timestamp;
 use perseverance_core::{
     agent::Agent,
+    loops::unattended::JobId,
     model::{Map, MapId, Source, Ticket, Tracker},
-    session::SessionId,
+    session::{Record, SessionId},
     terminal::Size,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{commands::Command, graph::Graph, panels::settings::Drafts, terminal::TerminalView};
+use super::{commands::Command, graph::Graph, loops, panels::settings::Drafts, terminal::TerminalView};
 
 #[derive(Default)]
 pub struct View {
@@ -55,6 +56,7 @@ pub struct View {
     pub drafts: Drafts,
     pub graph: Graph,
     pub tools: super::tools::State,
+    pub loops: loops::Choices,
 }
 
 /// The part of the view that is kept for the next start.
@@ -118,6 +120,7 @@ pub enum Tab {
     #[default]
     Ticket,
     Session(SessionId),
+    Run(JobId),
     /// [`View::page`].
     Page,
 }
@@ -125,6 +128,7 @@ pub enum Tab {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Page {
     Changes,
+    Loops,
     Diagnostics,
     Settings,
     Keys,
@@ -141,6 +145,7 @@ impl Page {
     pub fn title(&self) -> &str {
         match self {
             Self::Changes => "Changes",
+            Self::Loops => "Loops",
             Self::Diagnostics => "Diagnostics",
             Self::Settings => "Settings",
             Self::Keys => "Keys",
@@ -152,9 +157,20 @@ impl Page {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
-    Palette { query: String, chosen: usize },
-    Chart { idea: String, tracker: Tracker },
+    Palette {
+        query: String,
+        chosen: usize,
+    },
+    Chart {
+        idea: String,
+        tracker: Tracker,
+    },
     Confirm(Box<Question>),
+    /// Which loop is to take a ticket. `None` is the usual one.
+    Unattended {
+        errand: Box<Record>,
+        chosen: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -180,8 +196,12 @@ impl View {
     pub fn session(&self) -> Option<SessionId> {
         match self.tab {
             Tab::Session(id) => Some(id),
-            Tab::Ticket | Tab::Page => None,
+            Tab::Ticket | Tab::Page | Tab::Run(_) => None,
         }
+    }
+
+    pub fn run(&self) -> Option<JobId> {
+        if let Tab::Run(id) = self.tab { Some(id) } else { None }
     }
 
     pub fn shows(&self, page: &Page) -> bool {

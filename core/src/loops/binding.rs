@@ -50,6 +50,16 @@ pub enum Binding {
     Command(Vec<String>),
 }
 
+impl Binding {
+    /// Short enough for a list: a command goes by its program's name.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Agent { .. } => self.to_string(),
+            Self::Command(argv) => argv[0].rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
+        }
+    }
+}
+
 impl From<Headless> for Binding {
     fn from(agent: Headless) -> Self {
         Self::Agent { agent, model: None }

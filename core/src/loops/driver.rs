@@ -258,7 +258,9 @@ impl Driver {
         let allowed = match (status, &answer) {
             (Status::NeedsHuman, _) | (Status::Running, Answer::Stop { .. } | Answer::TakeOver) => true,
             // Work that waits to be kept or discarded can be sent back instead.
-            (Status::Done, Answer::Retry { .. } | Answer::TakeOver) => self.run.awaits_settlement(),
+            (Status::Done, Answer::Retry { .. } | Answer::TakeOver | Answer::Stop { .. }) => {
+                self.run.awaits_settlement()
+            }
             _ => false,
         };
         if !allowed {

@@ -39,6 +39,10 @@ impl Start {
     }
 }
 
+fn try_lock(home: &Home, id: &str) -> Result<Option<File>> {
+    home.lock(&format!("run {id}"))
+}
+
 impl Engine {
     pub fn new(home: Home, store: Store, environment: Environment, folder: &Path) -> Result<Self> {
         let folder = dunce::canonicalize(folder).context(|| format!("Could not use {}", folder.display()))?;
@@ -114,13 +118,13 @@ impl Engine {
 
     /// Whether some process is driving the run now.
     pub fn is_driven(&self, id: &str) -> bool {
-        matches!(self.home.lock(&format!("run {id}")), Ok(None))
+        matches!(try_lock(&self.home, id), Ok(None))
     }
 
     fn lock(&self, id: &str) -> Result<File> {
         // `is_driven` takes the lock for an instant, and so does a child between fork and exec.
         for _ in 0..20 {
-            if let Some(lock) = self.home.lock(&format!("run {id}"))? {
+            if let Some(lock) = try_lock(&self.home, id)? {
                 return Ok(lock);
             }
             std::thread::sleep(Duration::from_millis(10));

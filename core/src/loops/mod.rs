@@ -21,6 +21,7 @@ mod template;
 pub mod text;
 mod timeline;
 mod trust;
+pub mod unattended;
 
 pub use binding::{Binding, Bindings, Headless};
 pub use catalog::Pinned;

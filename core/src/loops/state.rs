@@ -198,6 +198,11 @@ impl State {
         Some((self.allowance.returns.get(from)? + 1, max))
     }
 
+    /// The current step was kept from starting, so accepting does not skip it.
+    pub fn is_held(&self) -> bool {
+        self.held
+    }
+
     /// It ended well on its own merits, so rules may be learnt from it.
     pub fn passed(&self) -> bool {
         let is_discarded = self.settled == Some(Settlement::Discarded);

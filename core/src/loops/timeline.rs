@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    Run,
+    Binding, Run,
     journal::{Answer, Attempt, Cause, Decision, Event, Settlement},
     text::{duration, some_of},
 };
@@ -77,7 +77,7 @@ impl Run {
             at: placed.entry.at,
             step: step.map_or("", |step| &step.id),
             pass: placed.pass,
-            executor: step.and_then(|step| self.pinned.executors.get(&step.id)).map(ToString::to_string),
+            executor: step.and_then(|step| self.pinned.executors.get(&step.id)).map(Binding::name),
             mark: Mark::Person,
             words: String::new(),
             detail: "",

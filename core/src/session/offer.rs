@@ -72,7 +72,7 @@ pub fn withheld(verb: Verb, map: &Map) -> Option<&'static str> {
 
 /// Why a ticket may not be worked after all. `claimed` is the ticket as it was seen, when the person
 /// meant to carry on its claim.
-pub(super) fn changed_since(claimed: Option<&Ticket>, now: Option<&Ticket>) -> Option<String> {
+pub(crate) fn changed_since(claimed: Option<&Ticket>, now: Option<&Ticket>) -> Option<String> {
     let Some(now) = now else { return Some("This ticket is no longer on the map.".into()) };
     let same_claim =
         claimed.is_some_and(|seen| seen.state == State::Claimed && seen.assignees == now.assignees);

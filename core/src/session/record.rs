@@ -110,7 +110,7 @@ impl Record {
         self.worked() == Some(ticket) && self.folder == folder
     }
 
-    pub(super) fn key(&self) -> Option<TicketKey> {
+    pub(crate) fn key(&self) -> Option<TicketKey> {
         let map = self.map.as_ref()?.1.source.clone();
         Some(TicketKey { folder: self.folder.clone(), map, ticket: self.worked()?.clone() })
     }

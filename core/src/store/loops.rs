@@ -1,6 +1,9 @@
 //! The run journal. Each entry commits together with everything that is derived from it.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use rusqlite::{
@@ -12,7 +15,7 @@ use serde::{Serialize, de::DeserializeOwned, de::IntoDeserializer};
 use super::Store;
 use crate::{
     Result,
-    loops::{Decision, Event, Run, Selection, StepStats, Summary, Tokens, effects::Snapshot},
+    loops::{Binding, Decision, Event, Run, Selection, StepStats, Summary, Tokens, effects::Snapshot},
 };
 
 const SAVING: &str = "Could not save the run";
@@ -80,7 +83,7 @@ impl Store {
             }
             if let Event::Finished { attempt, decision } = &placed.entry.event {
                 let step = &run.definition().steps[placed.step];
-                let executor = run.pinned.executors.get(&step.id).map(ToString::to_string);
+                let executor = run.pinned.executors.get(&step.id).map(Binding::name);
                 let [input, cached, output] = columns(attempt.tokens);
                 db.execute("DELETE FROM loop_snapshots WHERE run = ?1", [number])?;
                 db.prepare_cached("INSERT INTO loop_attempts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)")?
@@ -141,13 +144,13 @@ impl Store {
         })
     }
 
-    /// The runs, in any folder, that are about a subject and are neither kept nor discarded.
-    pub(crate) fn unsettled_runs(&self) -> Result<Vec<String>> {
+    /// The runs, each with its folder, that are about a subject and are neither kept nor discarded.
+    pub(crate) fn unsettled_runs(&self) -> Result<Vec<(String, PathBuf)>> {
         self.with(READING, |db| {
             db.prepare_cached(
-                "SELECT id FROM loop_runs WHERE has_subject AND settled IS NULL ORDER BY number",
+                "SELECT id, folder FROM loop_runs WHERE has_subject AND settled IS NULL ORDER BY number",
             )?
-            .query_map([], |row| row.get(0))?
+            .query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))?
             .collect()
         })
     }

@@ -79,6 +79,14 @@ impl Store {
         })
     }
 
+    pub(crate) fn approved_loops(&self, folder: &Path) -> Result<Vec<String>> {
+        self.with("Could not read which loops are active", |db| {
+            db.prepare_cached("SELECT loop FROM loop_trust WHERE folder = ?1")?
+                .query_map([folder.to_string_lossy()], |row| row.get(0))?
+                .collect()
+        })
+    }
+
     pub(crate) fn grant_trust(&self, folder: &Path, loop_id: &str, hash: &str) -> Result<()> {
         self.with(TRUST, |db| {
             db.execute(

@@ -3,6 +3,8 @@
 mod bad_input;
 mod commands;
 mod crashes;
+mod unattended;
+mod window;
 
 use serde_json::Value;
 

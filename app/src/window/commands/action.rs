@@ -8,6 +8,7 @@ use perseverance_core::{
 
 use super::{Chord, Command, Edit, Offered, verbs};
 use crate::window::{
+    loops::offers,
     scene::Scene,
     tools,
     view::{Dialog, MapForm, Page, Side, Tab, View},
@@ -50,6 +51,7 @@ actions! {
     NextUrgent "Go to the next session that needs you" J,
     NextStep "Take the map's next step" Enter,
     Main "Start or resume the selected ticket",
+    Unattended "Run the selected ticket unattended" B,
     AskTicket "Ask about the selected ticket",
     AskMap "Ask about the map",
     Survey "Survey fog",
@@ -73,6 +75,7 @@ actions! {
     DarkTheme "Use the dark theme",
     SystemTheme "Follow the system's theme",
     Changes "Changes",
+    Loops "Loops" L,
     Diagnostics "Diagnostics",
     Settings "Settings" Comma,
     Keys "Keys" Slash,
@@ -117,11 +120,12 @@ impl Action {
             Self::NextUrgent => {
                 let urgent =
                     scene.by_urgency().into_iter().filter(|session| scene.urgency(session).is_some());
-                let urgent: Vec<_> = urgent.map(|session| session.record.id).collect();
-                let here =
-                    urgent.iter().position(|&id| view.keys == Side::Work && view.session() == Some(id));
+                let runs = scene.board.jobs.iter().filter(|job| job.needs_you()).map(|job| Tab::Run(job.id));
+                let urgent: Vec<_> =
+                    urgent.map(|session| Tab::Session(session.record.id)).chain(runs).collect();
+                let here = urgent.iter().position(|&tab| view.keys == Side::Work && view.tab == tab);
                 let next = here.and_then(|place| urgent.get(place + 1)).or(urgent.first());
-                next.copied().map(show).ok_or_else(|| "No session needs you.".into())
+                next.copied().map(Command::Show).ok_or_else(|| "No session needs you.".into())
             }
             Self::Session(place) => {
                 let session = scene.roster.sessions.get(usize::from(place));
@@ -131,6 +135,7 @@ impl Action {
             }
             Self::NextStep => verbs::next_step(scene, view).map(|step| step.command),
             Self::Main => verbs::main(scene, view),
+            Self::Unattended => offers::on_selection(scene, view),
             Self::AskTicket => verbs::ask_ticket(scene, view),
             Self::AskMap => verbs::on_shown_map(scene, view, Verb::Ask),
             Self::Survey => verbs::on_shown_map(scene, view, Verb::Survey),
@@ -140,7 +145,8 @@ impl Action {
             Self::CloseTab => match session {
                 Some(session) => Ok(verbs::close(scene, session)),
                 None if view.tab == Tab::Page => Ok(Command::ClosePage),
-                None => Err("The Ticket tab stays.".into()),
+                None => (view.run().and_then(|id| scene.board.job(id)).map(offers::close))
+                    .ok_or_else(|| "The Ticket tab stays.".into()),
             },
             Self::OpenFolder => Ok(Command::PickFolder),
             Self::Refresh => verbs::folder(scene).map(|_| Command::Refresh),
@@ -159,6 +165,7 @@ impl Action {
             Self::DarkTheme => configure(&|settings| settings.theme = ThemeChoice::Dark),
             Self::SystemTheme => configure(&|settings| settings.theme = ThemeChoice::System),
             Self::Changes => verbs::folder(scene).map(|_| Command::ShowPage(Page::Changes)),
+            Self::Loops => Ok(Command::ShowPage(Page::Loops)),
             Self::Diagnostics => Ok(Command::ShowPage(Page::Diagnostics)),
             Self::Settings => Ok(Command::ShowPage(Page::Settings)),
             Self::Tools => tools::offer_page(scene, view),

@@ -54,6 +54,7 @@ pub enum Command {
     /// Each with the id of a session or a run.
     ChangeTools(String, Change),
     ForgetTools(String),
+    Loops(super::loops::Command),
 
     Refresh,
     AskAgain,

@@ -14,6 +14,7 @@ use perseverance_core::{
 
 use super::{Command, Offered};
 use crate::window::{
+    loops::offers,
     scene::Scene,
     standing::Standing,
     view::{Dialog, Item, Question, Side, Tab, View},
@@ -71,6 +72,9 @@ pub fn again(session: &Session, view: &View) -> Command {
 /// The main action on a ticket of the folder on screen.
 pub fn on_ticket(scene: &Scene, view: &View, map: &Map, ticket: &Ticket) -> Result<Step, String> {
     let folder = folder(scene)?;
+    if let Some(job) = scene.run_on(ticket) {
+        return Ok(Step::new("Show run", Command::Show(Tab::Run(job.id))));
+    }
     let new = |verb| launch(draft(folder, view, verb).on(map, Some(ticket)));
     Ok(match scene.offer(map, ticket) {
         Offer::Nothing(reason) => return Err(reason),
@@ -176,6 +180,9 @@ pub fn after(scene: &Scene, view: &View, session: &Session) -> Option<Step> {
 }
 
 pub fn next_step(scene: &Scene, view: &View) -> Result<Step, String> {
+    if let Some(job) = view.run().and_then(|id| scene.board.job(id)) {
+        return offers::main(scene, job).ok_or_else(|| "This run has nothing to accept now.".into());
+    }
     let session = view.session().and_then(|id| scene.roster.get(id));
     match session.and_then(|session| after(scene, view, session)) {
         Some(step) => Ok(step),
@@ -255,7 +262,9 @@ pub fn quit(scene: &Scene) -> Command {
             Standing::of_session(session).word
         )
     };
-    let list: Vec<_> = scene.roster.live().map(name).collect();
+    let runs = scene.board.jobs.iter().filter(|job| job.is_busy());
+    let runs = runs.map(|job| format!("{} · {} · unattended", job.title(), folder_name(&job.folder)));
+    let list: Vec<_> = scene.roster.live().map(name).chain(runs).collect();
     if list.is_empty() {
         return Command::Quit;
     }

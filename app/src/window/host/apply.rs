@@ -9,6 +9,7 @@ use perseverance_core::{
     env::Harvests,
     git::Git,
     link::Destination,
+    loops::unattended::Chore,
     model::{MapId, Source},
     session::{
         Record, SessionId, canonical_folder, installed_agents, limit_tools, prompt_overrides, worktree,
@@ -90,6 +91,7 @@ impl Window {
                 self.view.give_keys(self.view.keys);
             }
 
+            Command::Loops(command) => self.apply_to_loops(ctx, command),
             Command::Launch(record) => self.launch(*record),
             Command::End(id) => self.sessions.end(id),
             Command::Dismiss(id) => self.sessions.dismiss(id),
@@ -231,6 +233,9 @@ impl Window {
         let session =
             ticket.and_then(|ticket| self.scene.session_on(ticket)).filter(|session| session.is_live());
         self.view.tab = session.map_or(Tab::Ticket, |session| Tab::Session(session.record.id));
+        if let Some(job) = ticket.and_then(|ticket| self.scene.run_on(ticket)) {
+            self.view.tab = Tab::Run(job.id);
+        }
         self.view.last_session = self.view.session().or(self.view.last_session);
         if self.view.keys == Side::Work && !self.view.widened {
             self.view.give_keys(Side::Map);
@@ -241,6 +246,7 @@ impl Window {
     fn show_tab(&mut self, tab: Tab) {
         self.view.tab = tab;
         self.view.give_keys(Side::Work);
+        self.follow_run();
         let Some(record) = self
             .view
             .session()
@@ -351,6 +357,8 @@ impl Window {
         if self.view.shows(&Page::Settings) {
             self.list_worktrees(|_| Ok(()));
             self.jobs.spawn(move || replaced_prompts(&home));
+        } else if let Some(folder) = self.scene.folder().filter(|_| self.view.shows(&Page::Loops)) {
+            self.unattended.chore(folder, Chore::Read);
         } else if self.view.shows(&Page::Diagnostics) {
             self.memory.report_asked += 1;
             let (number, harvests, agents) =

@@ -79,7 +79,8 @@ fn title(scene: &Scene, view: &View) -> String {
     if let Some(Dialog::Confirm(question)) = &view.dialog {
         parts.push(question.title.clone());
     }
-    match scene.roster.sessions.iter().filter(|session| scene.urgency(session).is_some()).count() {
+    let runs = scene.board.jobs.iter().filter(|job| job.needs_you()).count();
+    match scene.roster.sessions.iter().filter(|session| scene.urgency(session).is_some()).count() + runs {
         0 => {}
         1 => parts.push("1 needs you".to_owned()),
         waiting => parts.push(format!("{waiting} need you")),

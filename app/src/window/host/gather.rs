@@ -30,6 +30,7 @@ pub struct Memory {
     pub typed_ahead: VecDeque<Event>,
     /// The number of the latest request for a report.
     pub report_asked: u64,
+    pub runs: super::runs::Seen,
     saved: (Layout, Instant),
     was_focused: bool,
     was_settled: bool,
@@ -42,6 +43,7 @@ impl Memory {
         Self {
             typed_ahead: VecDeque::new(),
             report_asked: 0,
+            runs: Default::default(),
             saved,
             was_focused: true,
             was_settled: false,
@@ -56,8 +58,8 @@ impl Window {
         for news in self.jobs.news() {
             self.hear(ctx, news);
         }
-        self.scene.roster = self.sessions.roster();
         let focused = ctx.input(|input| input.focused);
+        self.gather_runs(ctx, focused);
         if focused && !std::mem::replace(&mut self.memory.was_focused, focused) {
             self.look_for_missing_folders();
             self.refresh_page();
@@ -121,7 +123,9 @@ impl Window {
         let shown = scene.open.as_ref().map(|open| open.path.clone());
         let has_session =
             |folder: &_| scene.roster.sessions.iter().any(|session| session.record.folder == *folder);
-        self.feeds.retain(|folder, _| shown.as_ref() == Some(folder) || has_session(folder));
+        let has_run = |folder: &_| scene.board.jobs.iter().any(|job| job.folder == *folder);
+        self.feeds
+            .retain(|folder, _| shown.as_ref() == Some(folder) || has_session(folder) || has_run(folder));
         scene.snapshots.retain(|folder, _| self.feeds.contains_key(folder));
         for (folder, feed) in &self.feeds {
             let is_shown = shown.as_ref() == Some(folder);
@@ -129,8 +133,11 @@ impl Window {
                 .roster
                 .live()
                 .filter(|session| session.record.folder == *folder && session.record.agent.is_some());
+            let runs = scene.board.jobs.iter().filter(|job| job.folder == *folder && job.is_busy());
+            let runs = runs.filter_map(|job| job.errand.as_ref()?.map_id().cloned());
             let live = here
                 .map(|session| session.record.map_id().cloned().unwrap_or(MapId(String::new())))
+                .chain(runs)
                 .collect();
             feed.attend(Attention {
                 focused: focused && is_shown,
@@ -138,6 +145,7 @@ impl Window {
                 live,
             });
 
+            self.unattended.observe(folder, feed);
             let snapshot = feed.snapshot();
             if scene.snapshots.get(folder).is_none_or(|before| !Arc::ptr_eq(before, &snapshot)) {
                 self.sessions.observe(folder, &snapshot);

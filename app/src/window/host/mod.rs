@@ -6,6 +6,7 @@ mod gather;
 mod input;
 mod jobs;
 mod outside;
+mod runs;
 
 use std::{
     collections::HashMap,
@@ -18,6 +19,7 @@ use jiff::Timestamp;
 use perseverance_core::{
     Error, Home, Platform, Result, Wake,
     env::Harvests,
+    loops::unattended::Unattended,
     session::{Sessions, canonical_folder},
     store::Store,
     tools::Overseer,
@@ -52,6 +54,7 @@ struct Window {
     harvests: Harvests,
     sessions: Sessions,
     overseer: Overseer,
+    unattended: Unattended,
     /// For the folder on screen, and each one that has a session.
     feeds: HashMap<PathBuf, Feed>,
     jobs: Jobs,
@@ -71,7 +74,7 @@ pub fn run(opening: Opening) -> Result<()> {
     // The reading starts here, so that it overlaps with the start of the graphics.
     let window = Window::new(opening, demo.as_ref(), wake)?;
     #[cfg(unix)]
-    outside::quit_on_signals(window.sessions.clone(), window.jobs.reporter())?;
+    outside::quit_on_signals(window.sessions.clone(), window.unattended.clone(), window.jobs.reporter())?;
 
     let layout = &window.view.layout;
     let viewport = ViewportBuilder::default()
@@ -134,6 +137,7 @@ impl Window {
         let sessions =
             Sessions::new(home, store.clone(), harvests.clone(), scene.settings.clone(), wake.clone());
         or_say(sessions.restore(), &mut scene.troubles);
+        let unattended = Unattended::new(store.clone(), harvests.clone(), sessions.clone(), wake.clone());
 
         let folder = match (opening, demo) {
             (_, Some(demo)) => Some(canonical_folder(&demo.project())?),
@@ -149,6 +153,7 @@ impl Window {
             store,
             harvests,
             sessions,
+            unattended,
             feeds: HashMap::new(),
             wake,
             attention: attention::Attention::default(),
@@ -159,6 +164,11 @@ impl Window {
             None => _ = window.harvests.peek(None),
         }
         window.look_for_missing_folders();
+        if let Some(project) = demo.map(Demo::project) {
+            let store = window.store.clone();
+
+            window.jobs.spawn(move || crate::demo::add_loop(&store, &project).map(|()| jobs::News::Nothing));
+        }
         Ok(window)
     }
 
@@ -221,6 +231,7 @@ impl eframe::App for Window {
 
     fn on_exit(&mut self) {
         self.save_layout();
+        self.unattended.quit();
         self.sessions.quit();
         self.jobs.finish();
     }

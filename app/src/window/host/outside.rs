@@ -68,6 +68,7 @@ pub fn run_demo() -> Result<News> {
 #[cfg(unix)]
 pub fn quit_on_signals(
     sessions: perseverance_core::session::Sessions,
+    unattended: perseverance_core::loops::unattended::Unattended,
     reporter: super::jobs::Reporter,
 ) -> Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -75,6 +76,7 @@ pub fn quit_on_signals(
         .context(|| "Could not listen for signals")?;
     thread::spawn(move || {
         signals.forever().next();
+        unattended.quit();
         sessions.quit();
         reporter.report(Ok(News::Do(Command::Quit)));
         // A window that the desktop has stopped serving never hears that.

@@ -6,6 +6,7 @@ use perseverance_core::model::Tracker;
 use super::{Frame, palette, ticket::agent_choice};
 use crate::window::{
     commands::verbs,
+    loops,
     theme::{Face, Theme},
     view::{Dialog, Question},
     widgets::{Button, Line, area, prose, segmented, spread},
@@ -30,9 +31,11 @@ pub fn show(ui: &Ui, frame: &mut Frame) {
             Dialog::Palette { query, chosen } => palette::show(ui, frame, query, chosen),
             Dialog::Chart { idea, tracker } => chart(ui, frame, idea, tracker),
             Dialog::Confirm(question) => confirm(ui, frame, question),
+            Dialog::Unattended { errand, chosen } => loops::dialog::show(ui, frame, errand, chosen),
         }
     });
-    let closed = modal.should_close() || frame.commands.len() > sent;
+    let closed = modal.should_close()
+        || frame.commands[sent..].iter().any(|command| !loops::dialog::keeps_open(&dialog, command));
     frame.view.dialog = (!closed).then_some(dialog);
     if closed {
         frame.view.give_keys(frame.view.keys);
@@ -41,12 +44,12 @@ pub fn show(ui: &Ui, frame: &mut Frame) {
 }
 
 /// Whether the keys have yet to be put somewhere in the dialog.
-fn is_new(ui: &Ui, frame: &mut Frame) -> bool {
+pub fn is_new(ui: &Ui, frame: &mut Frame) -> bool {
     !ui.is_sizing_pass()
         && (std::mem::take(&mut frame.view.move_keys) || ui.memory(|memory| memory.focused().is_none()))
 }
 
-fn cancel(ui: &mut Ui) {
+pub fn cancel(ui: &mut Ui) {
     if Button::new("Cancel").clicked(ui) {
         ui.close();
     }

@@ -1,6 +1,8 @@
 //! The sidebar: every session, then the folders with their maps.
 
-use eframe::egui::{Frame as Margins, Margin, ScrollArea, Ui, vec2};
+use std::path::Path;
+
+use eframe::egui::{Color32, Frame as Margins, Margin, ScrollArea, Ui, vec2};
 use perseverance_core::{
     model::{Phase, Tracker},
     session::folder_name,
@@ -10,6 +12,7 @@ use perseverance_core::{
 use super::{Frame, shell::region};
 use crate::window::{
     commands::{Action, Command},
+    loops::offers,
     scene::Listed,
     standing::Standing,
     theme::{Face, RADIUS, Theme},
@@ -17,7 +20,7 @@ use crate::window::{
     widgets::{Line, Row, heading},
 };
 
-const PAGES: &[Page] = &[Page::Diagnostics, Page::Settings];
+const PAGES: &[Page] = &[Page::Loops, Page::Diagnostics, Page::Settings];
 const INDENT: f32 = 12.0;
 
 pub fn show(ui: &mut Ui, frame: &mut Frame) {
@@ -43,6 +46,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             rows(ui, |ui| {
                 sessions(ui, frame);
+                runs(ui, frame);
                 folders(ui, frame);
             });
         });
@@ -79,19 +83,48 @@ fn sessions(ui: &mut Ui, frame: &mut Frame) {
     }
     section(ui, "Sessions", Some(scene.roster.sessions.len()));
     for session in scene.by_urgency() {
-        let standing = Standing::of_session(session);
-        let urgent = scene.urgency(session).is_some();
+        let (record, urgent) = (&session.record, scene.urgency(session).is_some());
         let ink = if session.is_live() { theme.text } else { theme.muted };
-        let title = Line::new(&session.record.title(), if urgent { Face::Strong } else { Face::Body }, ink);
-        let word = Line::default().fact(
-            &standing.word,
-            if urgent { standing.colour(theme) } else { theme.muted },
-            theme,
-        );
-        let detail = Some(word.fact(&folder_name(&session.record.folder), theme.muted, theme));
-        let row = Row { mark: Some(standing.mark), detail, ..Row::new(title) };
+        let row =
+            work_row(theme, (&record.title(), ink), &Standing::of_session(session), &record.folder, urgent);
         if ui.push_id(session.record.id, |ui| row.show(ui)).inner.clicked() {
             frame.send(Command::Show(Tab::Session(session.record.id)));
+        }
+    }
+    ui.add_space(8.0);
+}
+
+fn work_row(
+    theme: &Theme,
+    (title, ink): (&str, Color32),
+    standing: &Standing,
+    folder: &Path,
+    urgent: bool,
+) -> Row {
+    let title = Line::new(title, if urgent { Face::Strong } else { Face::Body }, ink);
+    let word = Line::default().fact(
+        &standing.word,
+        if urgent { standing.colour(theme) } else { theme.muted },
+        theme,
+    );
+    let detail = Some(word.fact(&folder_name(folder), theme.muted, theme));
+    Row { mark: Some(standing.mark), detail, ..Row::new(title) }
+}
+
+fn runs(ui: &mut Ui, frame: &mut Frame) {
+    let mut jobs: Vec<_> =
+        frame.scene.board.jobs.iter().filter(|job| job.is_holding() || job.is_busy()).collect();
+    if jobs.is_empty() {
+        return;
+    }
+    let theme = Theme::of(ui.ctx());
+    jobs.sort_by_key(|job| !job.needs_you());
+    section(ui, "Unattended", Some(jobs.len()));
+    for job in jobs {
+        let row =
+            work_row(theme, (&job.title(), theme.text), &offers::standing(job), &job.folder, job.needs_you());
+        if ui.push_id(job.id, |ui| row.show(ui)).inner.clicked() {
+            frame.send(Command::Show(Tab::Run(job.id)));
         }
     }
     ui.add_space(8.0);

@@ -2,12 +2,12 @@
 
 mod changes;
 mod diagnostics;
-mod dialog;
+pub(super) mod dialog;
 mod footer;
 mod keys;
 mod launcher;
 mod map;
-mod markdown;
+pub(super) mod markdown;
 mod notices;
 mod palette;
 mod route;

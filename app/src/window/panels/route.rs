@@ -289,6 +289,10 @@ fn ticket_row(ui: &Ui, scene: &Scene, map: &Map, ticket: &Ticket, is_next: bool)
             facts = vec![ticket.gist.clone().unwrap_or_else(|| standing.word.clone())];
             Line::default()
         }
+        _ if scene.run_on(ticket).is_some() => {
+            facts = vec!["unattended".into(), "not claimed on the tracker".into()];
+            state()
+        }
         _ if scene.holds(ticket) => {
             let record = scene.session_on(ticket).map(|session| &session.record);
             facts

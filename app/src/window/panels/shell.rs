@@ -31,7 +31,8 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &mut View) -> Vec<Command> {
     }
     let has_tabs = scene.map(frame.view.map.as_ref()).is_some()
         || frame.view.page.is_some()
-        || !scene.roster.sessions.is_empty();
+        || !scene.roster.sessions.is_empty()
+        || !scene.board.jobs.is_empty();
     if !has_tabs {
         frame.view.keys = Side::Map;
     }

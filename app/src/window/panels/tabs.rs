@@ -8,6 +8,7 @@ use eframe::egui::{
 use super::{Frame, changes, diagnostics, keys, markdown, session, settings, shell::region, ticket};
 use crate::window::{
     commands::{Command, verbs},
+    loops,
     standing::Standing,
     theme::{Face, Theme},
     tools,
@@ -34,6 +35,12 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
         standing: Some(Standing::of_session(session)),
         close: Some(verbs::close(scene, session)),
     }));
+    handles.extend(scene.board.jobs.iter().map(|job| Handle {
+        tab: Tab::Run(job.id),
+        title: job.title(),
+        standing: Some(loops::offers::standing(job)),
+        close: Some(loops::offers::close(job)),
+    }));
     handles.extend(frame.view.page.as_ref().map(|page| Handle {
         tab: Tab::Page,
         title: page.title().into(),
@@ -55,9 +62,13 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
             return session::show(ui, frame, shown);
         }
         scroll_by_keys(ui, frame);
+        if let Some(job) = frame.view.run().and_then(|id| scene.board.job(id)) {
+            return page(ui, job.id, |ui| loops::run::show(ui, frame, job));
+        }
         match frame.view.page.clone().filter(|_| frame.view.tab == Tab::Page) {
             None => ticket::show(ui, frame),
             Some(Page::Changes) => page(ui, "changes", |ui| changes::show(ui, frame)),
+            Some(Page::Loops) => page(ui, "loops", |ui| loops::page::show(ui, frame)),
             Some(Page::Diagnostics) => page(ui, "diagnostics", |ui| diagnostics::show(ui, frame)),
             Some(Page::Settings) => page(ui, "settings", |ui| settings::show(ui, frame)),
             Some(Page::Tools(whose)) => page(ui, "tools", |ui| tools::show(ui, frame, &whose)),

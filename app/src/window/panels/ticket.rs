@@ -10,6 +10,7 @@ use perseverance_core::{
 use super::{Frame, markdown};
 use crate::window::{
     commands::{Action, Command, verbs},
+    loops::offers,
     standing::{Standing, company, type_name},
     theme::{Face, Theme},
     view::Item,
@@ -169,6 +170,9 @@ fn ticket(ui: &mut Ui, frame: &mut Frame, map: &Map, ticket: &Ticket) {
             Ok(step) => frame.button(ui, Button::primary(&step.label), step.command),
             Err(_) if ticket.state.is_finished() => {}
             Err(reason) => withheld = frame.offer(ui, Button::primary("Start"), Err(reason)),
+        }
+        if let Ok(unattended) = offers::on_ticket(scene, map, ticket) {
+            frame.button(ui, Button::new("Run unattended"), unattended);
         }
         frame.action(ui, Button::new("Ask"), Action::AskTicket);
         agent_choice(ui, frame);
