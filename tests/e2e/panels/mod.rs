@@ -1,4 +1,5 @@
 //! The panels, drawn from scenes made by hand.
 
 mod behaviour;
+mod graph;
 mod pictures;

@@ -278,8 +278,11 @@ fn title(page: Option<&Page>, number: Option<&Number>, slug: &str) -> String {
     if let Some((repeated, rest)) = Number::opening(title.trim_start_matches('['))
         && number.is_some_and(|number| (number.value, &number.suffix) == (repeated.value, &repeated.suffix))
     {
-        title =
-            after_joint(rest).or_else(|| rest.strip_prefix(' ').filter(|_| repeated.marked)).unwrap_or(title);
+        title = after_joint(rest)
+            .or_else(|| {
+                rest.strip_prefix([' ', '-']).filter(|_| repeated.marked || !repeated.series.is_empty())
+            })
+            .unwrap_or(title);
     }
     if title.is_empty() { whole } else { title }.to_owned()
 }
