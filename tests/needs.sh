@@ -4,6 +4,9 @@
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/perseverance-tests"
 mkdir -p "$cache"
 
+# What the window loads when it opens. Every desktop has these; a bare machine does not.
+window_packages=(mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6 libxrandr2 libfontconfig1)
+
 # Installs the Debian packages that are missing. Other systems are left to bring their own.
 need_packages() {
   command -v apt-get >/dev/null || return 0

@@ -11,13 +11,25 @@ mod launch;
 mod loops;
 mod maps;
 mod measure;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../e2e/support"]
+mod support {
+    pub mod desktop;
+    mod sandbox;
+    pub use sandbox::{Sandbox, wait_for};
+}
 mod tools;
+#[cfg(target_os = "linux")]
+mod window;
 
 type Area = (&'static str, fn());
 
 const AREAS: &[Area] = &[
     // One line each, in the order of docs/performance.md.
     ("maps", maps::run),
+    #[cfg(target_os = "linux")]
+    ("window", window::run),
     ("tools", tools::run),
     ("loops", loops::run),
     #[cfg(unix)]
@@ -27,6 +39,10 @@ const AREAS: &[Area] = &[
 
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).collect();
+    #[cfg(target_os = "linux")]
+    if window::run_by_name(&asked) {
+        return;
+    }
     if let Some(unknown) = asked.iter().find(|name| AREAS.iter().all(|(area, _)| area != name)) {
         let names: Vec<_> = AREAS.iter().map(|(name, _)| name).collect();
         panic!("there is no benchmark called {unknown:?}; choose from {names:?}");

@@ -25,8 +25,8 @@ pub struct Desktop {
 
 pub struct Window<'a> {
     desktop: &'a Desktop,
-    id: String,
-    process: Child,
+    pub id: String,
+    pub process: Child,
 }
 
 fn signal(process: u32, name: &str) -> bool {
@@ -155,8 +155,8 @@ impl Drop for Window<'_> {
     fn drop(&mut self) {
         if self.process.try_wait().is_ok_and(|status| status.is_none()) {
             if std::thread::panicking() {
-                let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
-                    .join(format!("failed-{}.png", self.process.id()));
+                let file =
+                    std::env::temp_dir().join(format!("perseverance-failed-{}.png", self.process.id()));
                 self.screenshot(&file);
                 eprintln!("the window, titled {:?}, is pictured in {}", self.title(), file.display());
             }

@@ -31,7 +31,11 @@ const SYSTEM_PROGRAMS: &[&str] = &[
 ];
 
 impl Sandbox {
-    pub const BINARY: &str = env!("CARGO_BIN_EXE_perseverance");
+    /// Cargo names it to tests only; the benchmarks find their own.
+    pub const BINARY: &str = match option_env!("CARGO_BIN_EXE_perseverance") {
+        Some(path) => path,
+        None => "perseverance",
+    };
 
     pub fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
