@@ -76,7 +76,7 @@ fn a_folder_deleted_while_open_comes_back_by_itself() {
     let window = desktop.launch(command);
     window.wait_for_title("0 of 1");
     std::fs::remove_dir_all(&sandbox.project).unwrap();
-    window.wait_for_title("my projét — ");
+    window.wait_for_title("folder missing");
     write_map(&sandbox, &[("One", "task"), ("Two", "task")]);
     window.wait_for_title("0 of 2");
 }

@@ -96,8 +96,9 @@ impl Window<'_> {
         );
     }
 
+    /// A line break presses Enter.
     pub fn write(&self, text: &str) {
-        self.desktop.run("xdotool", &["type", "--delay", "12", "--", text]);
+        self.desktop.run("xdotool", &["type", "--delay", "12", "--", &text.replace('\n', "\r")]);
     }
 
     /// Runs an entry of the palette.

@@ -97,6 +97,7 @@ fn title(scene: &Scene, view: &View) -> String {
         }
         None => parts.extend(scene.folder().map(|folder| visible(&folder_name(folder)).into_owned())),
     }
+    parts.extend(scene.open.as_ref().filter(|open| open.snapshot.missing).map(|_| "folder missing".into()));
     let name = if scene.demo.is_some() { "perseverance demo" } else { "perseverance" };
     if parts.is_empty() { name.to_owned() } else { format!("{} — {name}", parts.join(" · ")) }
 }

@@ -1,5 +1,7 @@
 //! The map as one column, grouped by what can be done about each row. Only the rows in sight are built.
 
+use std::{collections::HashMap, sync::Arc};
+
 use eframe::egui::{
     Align, Event, Frame as Margins, Id, Key, Layout, Margin, Modifiers, Rect, ScrollArea, Sense, Ui,
     UiBuilder, pos2, vec2,
@@ -23,6 +25,9 @@ use crate::window::{
 };
 
 const HEADING: f32 = 34.0;
+/// What a row spends on its margins and mark, and on a Start button.
+const AROUND_A_TITLE: f32 = 66.0;
+const BUTTON: f32 = 64.0;
 
 #[derive(Clone, Copy)]
 enum Entry {
@@ -62,6 +67,26 @@ fn text(map: &Map, row: route::Row) -> &str {
     }
 }
 
+/// The width of each ticket's title and number on one line. Laying out every title in every frame would cost
+/// too much, so they are added up from their letters, once for each read of the map.
+fn title_widths(ui: &Ui, map: &Arc<Map>) -> Arc<[f32]> {
+    let id = Id::unique("title widths");
+    let kept = ui.data(|data| data.get_temp::<(Arc<Map>, Arc<[f32]>)>(id));
+    if let Some((_, widths)) = kept.filter(|(measured, _)| Arc::ptr_eq(measured, map)) {
+        return widths;
+    }
+    let (font, mut letters) = (Face::Strong.font(), HashMap::new());
+    let widths: Arc<[f32]> = ui.ctx().fonts_mut(|fonts| {
+        let mut width = |letter| *letters.entry(letter).or_insert_with(|| fonts.glyph_width(&font, letter));
+        let line = |ticket: &Ticket| {
+            ticket.title.chars().take(300).chain(ticket.id.label().chars()).map(&mut width).sum()
+        };
+        map.tickets.iter().map(line).collect()
+    });
+    ui.data_mut(|data| data.insert_temp(id, (map.clone(), widths.clone())));
+    widths
+}
+
 fn entries(scene: &Scene, map: &Map, filter: &str) -> Vec<Entry> {
     let words: Vec<_> = filter.split_whitespace().map(str::to_lowercase).collect();
     let matches = |row: &route::Row| {
@@ -91,14 +116,14 @@ fn entries(scene: &Scene, map: &Map, filter: &str) -> Vec<Entry> {
     entries
 }
 
-pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Map, has_keys: bool) {
+pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Arc<Map>, has_keys: bool) {
     let typed = |event: &Event| matches!(event, Event::Text(text) if text == "/");
     if has_keys && ui.input(|input| input.events.iter().any(typed)) {
         ui.input_mut(|input| input.events.retain(|event| !typed(event)));
         frame.view.filter.get_or_insert_default();
         frame.view.wants_filter = true;
     }
-    let filtering = filter(ui, frame, has_keys);
+    let (filtering, entered) = filter(ui, frame, has_keys);
     let entries = entries(frame.scene, map, frame.view.filter.as_deref().unwrap_or_default());
     let selected = frame.view.selection.as_ref().and_then(|wanted| {
         entries.iter().position(|entry| match (entry, wanted) {
@@ -107,6 +132,9 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Map, has_keys: bool) {
             _ => entry.item(map).as_ref() == Some(wanted),
         })
     });
+    if entered && selected.is_some() {
+        frame.send(Command::Act(Action::Main));
+    }
     if (has_keys || filtering)
         && let Some(item) = moved(ui, &entries, selected, filtering).and_then(|at| entries[at].item(map))
     {
@@ -114,13 +142,30 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Map, has_keys: bool) {
     }
 
     ScrollArea::vertical().id_salt(&map.id).auto_shrink(false).show(ui, |ui| {
-        let total: f32 = entries.iter().map(|entry| entry.height()).sum();
+        let (next, widths, room) =
+            (frame.scene.next(map), title_widths(ui, map), ui.available_width() - AROUND_A_TITLE);
+        let next_at = next.and_then(|ticket| map.position(&ticket.id));
+        let height = |entry: &Entry| {
+            let wraps = match *entry {
+                Entry::Row(route::Row::Ticket(at)) => {
+                    widths[at] > room - if next_at == Some(at) { BUTTON } else { 0.0 }
+                }
+                Entry::Row(row @ (route::Row::Fog(_) | route::Row::OutOfScope(_))) => {
+                    Line::new(text(map, row), Face::Body, Theme::of(ui.ctx()).muted)
+                        .fit(ui, room + 6.0)
+                        .elided
+                }
+                _ => false,
+            };
+            entry.height() + if wraps { Row::SECOND_LINE } else { 0.0 }
+        };
+        let heights: Vec<f32> = entries.iter().map(height).collect();
+        let total: f32 = heights.iter().sum();
         let (_, all) = ui.allocate_space(vec2(ui.available_width(), total + 8.0));
         let column = all.shrink2(vec2(f32::from(MARGIN) - Row::PADDING, 0.0));
-        let next = frame.scene.next(map);
         let mut top = all.top() + if matches!(entries.first(), Some(Entry::Step)) { 6.0 } else { -2.0 };
         for (at, &entry) in entries.iter().enumerate() {
-            let rect = Rect::from_min_size(pos2(column.left(), top), vec2(column.width(), entry.height()));
+            let rect = Rect::from_min_size(pos2(column.left(), top), vec2(column.width(), heights[at]));
             top = rect.bottom();
             if selected == Some(at) && std::mem::take(&mut frame.view.reveal) {
                 ui.scroll_to_rect(rect.expand2(vec2(0.0, HEADING)), None);
@@ -146,9 +191,9 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, map: &Map, has_keys: bool) {
     });
 }
 
-/// The field that `/` opens. Says whether it has the keys.
-fn filter(ui: &mut Ui, frame: &mut Frame, map_has_keys: bool) -> bool {
-    let Some(text) = &mut frame.view.filter else { return false };
+/// The field that `/` opens. Says whether it has the keys, and whether Enter was pressed in it.
+fn filter(ui: &mut Ui, frame: &mut Frame, map_has_keys: bool) -> (bool, bool) {
+    let Some(text) = &mut frame.view.filter else { return (false, false) };
     let margins = Margins::new().inner_margin(Margin { left: MARGIN, right: MARGIN, top: 2, bottom: 0 });
     let response = margins.show(ui, |ui| field(ui, "Filter the Route", text, "Filter", Face::Body)).inner;
     if std::mem::take(&mut frame.view.wants_filter) {
@@ -162,9 +207,9 @@ fn filter(ui: &mut Ui, frame: &mut Frame, map_has_keys: bool) -> bool {
         frame.view.give_keys(Side::Map);
     } else if response.lost_focus() && pressed(Key::Enter) {
         frame.view.give_keys(Side::Map);
-        frame.send(Command::Act(Action::Main));
+        return (false, true);
     }
-    response.has_focus()
+    (response.has_focus(), false)
 }
 
 /// Where the keys move the selection. It does not wrap.
@@ -253,7 +298,12 @@ fn draw(ui: &mut Ui, frame: &mut Frame, map: &Map, entry: Entry, rect: Rect, emp
     let Some(item) = entry.item(map) else { return };
     let width =
         |step: &verbs::Step| Line::new(&step.label, Face::Control, theme.text).fit(ui, 200.0).size().x + 34.0;
-    let row = Row { selected: emphasis.selected, reserve: button.as_ref().map_or(0.0, width), ..row };
+    let row = Row {
+        wraps: rect.height() > entry.height() + 1.0,
+        selected: emphasis.selected,
+        reserve: button.as_ref().map_or(0.0, width),
+        ..row
+    };
     let response = row.show_at(ui, rect, Id::unique(("route", &item)), Sense::CLICK);
     if emphasis.selected && emphasis.has_keys {
         let bar = Rect::from_min_size(rect.min + vec2(0.0, 7.0), vec2(2.0, rect.height() - 14.0));

@@ -30,8 +30,6 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
                     None => first_run(ui, frame),
                     Some(open) => folder(ui, frame, open),
                 }
-                ui.add_space(8.0);
-                notices::show(ui, frame, None);
             });
         });
     });
@@ -65,6 +63,7 @@ fn first_run(ui: &mut Ui, frame: &mut Frame) {
         frame.button(ui, Button::new("Try the demo"), Command::TryDemo);
     });
     prose(ui, "Or drop a project's folder on this window.", Face::Small, Theme::of(ui.ctx()).muted);
+    notices::show(ui, frame, None);
 }
 
 fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
@@ -72,23 +71,30 @@ fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
     let snapshot = &open.snapshot;
     let unanswered = snapshot.refusal().is_some_and(|refusal| refusal.needs_an_answer());
     let wanted = frame.view.map.as_ref();
-    if snapshot.missing {
-        return introduce(ui, &name, "This folder is missing.");
-    } else if !snapshot.settled()
-        || snapshot.summaries.iter().any(|map| Some(&map.id) == wanted) && snapshot.failures.is_empty()
-    {
-        return introduce(ui, &name, "Looking for maps…");
+    let on_its_way =
+        snapshot.summaries.iter().any(|map| Some(&map.id) == wanted) && snapshot.failures.is_empty();
+    let (text, has_none) = if snapshot.missing {
+        ("This folder is missing.", false)
+    } else if !snapshot.settled() || on_its_way {
+        ("Looking for maps…", false)
     } else if !snapshot.failures.is_empty() || unanswered {
-        introduce(ui, &name, "Its maps could not all be read, so there may be some that are not shown.");
+        ("It may have maps that cannot be read yet.", false)
     } else if wanted.is_some() && !snapshot.summaries.is_empty() {
-        introduce(ui, &name, "The map that was here has gone. The folder's others are in the sidebar.");
+        ("The map that was here has gone. The folder's others are in the sidebar.", false)
     } else {
-        let text = "No map here yet. Maps are issues labelled `wayfinder:map`, or files such as `.scratch/my-plan/map.md`.";
-        introduce(ui, &name, text);
+        (
+            "No map here yet. Maps are issues labelled `wayfinder:map`, or files such as `.scratch/my-plan/map.md`.",
+            true,
+        )
+    };
+    introduce(ui, &name, text);
+    if has_none {
         steps(ui);
+        ui.horizontal_wrapped(|ui| {
+            frame.action(ui, Button::primary("Chart a new map"), Action::Chart);
+            frame.button(ui, Button::new("Forget this folder"), Command::Forget(open.path.clone()));
+        });
+        ui.add_space(8.0);
     }
-    ui.horizontal_wrapped(|ui| {
-        frame.action(ui, Button::primary("Chart a new map"), Action::Chart);
-        frame.button(ui, Button::new("Forget this folder"), Command::Forget(open.path.clone()));
-    });
+    notices::show(ui, frame, None);
 }

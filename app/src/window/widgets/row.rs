@@ -12,6 +12,8 @@ pub struct Row {
     pub detail: Option<Line>,
     pub trailing: Option<Line>,
     pub selected: bool,
+    /// The title may take two lines, for which the row is [`Self::SECOND_LINE`] taller.
+    pub wraps: bool,
     pub indent: f32,
     /// Room kept free at the right, for a button.
     pub reserve: f32,
@@ -20,6 +22,7 @@ pub struct Row {
 impl Row {
     pub const SHORT: f32 = 28.0;
     pub const TALL: f32 = 47.0;
+    pub const SECOND_LINE: f32 = 16.0;
     pub const PADDING: f32 = 8.0;
 
     pub fn new(title: Line) -> Self {
@@ -51,7 +54,7 @@ impl Row {
         } else if response.hovered() && sense.senses_click() {
             painter.rect_filled(rect, RADIUS, theme.line.gamma_multiply(0.45));
         }
-        let first = if self.detail.is_some() { rect.top() + 15.0 } else { rect.center().y };
+        let first = if self.detail.is_some() || self.wraps { rect.top() + 15.0 } else { rect.center().y };
         let mut left = rect.left() + Self::PADDING + self.indent;
         let edge = rect.right() - Self::PADDING - self.reserve;
         let mut right = edge;
@@ -65,10 +68,12 @@ impl Row {
             painter.galley(pos2(right, first - galley.size().y / 2.0), galley, theme.muted);
             right -= 8.0;
         }
-        let title = self.title.fit(ui, right - left);
-        painter.galley(pos2(left, first - title.size().y / 2.0), title, theme.text);
+        let title = self.title.fit_rows(ui, right - left, 1 + usize::from(self.wraps));
+        let top = first - title.size().y / 2.0 / title.rows.len().max(1) as f32;
+        let below = top + title.size().y + 2.0;
+        painter.galley(pos2(left, top), title, theme.text);
         if let Some(detail) = self.detail {
-            painter.galley(pos2(left, first + 10.0), detail.fit(ui, edge - left), theme.muted);
+            painter.galley(pos2(left, below), detail.fit(ui, edge - left), theme.muted);
         }
         response
     }
