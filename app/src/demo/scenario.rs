@@ -125,7 +125,7 @@ impl Scenario {
         open.snapshot = Arc::new(snapshot);
         if report.is_some() {
             scene.report = report;
-            open.agents = (self != Self::BareLaunch).then(|| open.agents.take()).unwrap_or(Some(Vec::new()));
+            open.agents = if self == Self::BareLaunch { Some(Vec::new()) } else { open.agents.take() };
         }
     }
 }
