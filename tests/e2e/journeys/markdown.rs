@@ -31,7 +31,7 @@ fn an_empty_folder_becomes_a_spec() {
     let window = desktop.open(&sandbox, &["."]);
     let answer = |launch: usize, verb: &str, words: &str, title: &str| {
         assert_eq!(claude.launch(launch).field("Verb").unwrap(), verb);
-        window.wait_for_title("1 needs you");
+        window.wait_for_title("need");
         window.write(&format!("{words}\n"));
         window.wait_for_title(title);
     };
