@@ -3,7 +3,7 @@
 use std::{
     ffi::OsStr,
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -81,6 +81,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.env_clear().current_dir(&self.project).stdin(Stdio::null());
         command.env("HOME", &self.home).env("PERSEVERANCE_HOME", &self.data).env("PATH", &self.bin);
+        command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         command.env("SHELL", self.bin.join("bash")).env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
         command.envs(self.variables.iter().cloned());
         command
@@ -111,7 +112,7 @@ impl Sandbox {
 
 /// The stand-in program. Linked under another name, it plays that part.
 pub fn standin() -> PathBuf {
-    let examples = Path::new(Sandbox::BINARY).with_file_name("examples");
+    let examples = std::path::absolute(Sandbox::BINARY).unwrap().with_file_name("examples");
     let path = examples.join(format!("standin{}", std::env::consts::EXE_SUFFIX));
     assert!(path.is_file(), "{} is not built; tests/run builds it", path.display());
     path
