@@ -24,6 +24,7 @@ pub fn main(arguments: &[String]) -> ExitCode {
     while let Some(argument) = arguments.next() {
         match argument {
             "--version" => call.words.push(argument),
+            "--force" => call.options.push((argument, "")),
             _ if argument.starts_with('-') => call.options.push((argument, arguments.next().unwrap())),
             _ => call.words.push(argument),
         }
@@ -66,7 +67,10 @@ impl Call<'_> {
         let answer = match self.words[..] {
             ["--version"] => "gh version 2.0.0 (stand-in)".into(),
             ["auth", "token"] => self.token()?.into(),
-            ["label", "create", name] => in_repository("POST", "labels", json!({ "name": name }))?,
+            ["label", "create", name] => {
+                let forced = |error| self.one("--force").map(|_| Value::Null).ok_or(error);
+                in_repository("POST", "labels", json!({ "name": name })).or_else(forced)?
+            }
             ["issue", "create"] => {
                 let fields = json!({ "title": self.one("--title"), "body": self.body(), "labels": self.all("--label") });
                 url(in_repository("POST", "issues", fields)?)

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod gh;
+mod github_agent;
 mod loop_driver;
 mod platform;
 
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
     match part.as_str() {
         "arguments" | "holder" | "owner" => platform::play(&part, &arguments),
         "gh" => gh::main(&arguments),
+        "github-agent" => github_agent::main(&arguments),
         "loop-driver" => loop_driver::drive(&arguments),
         _ => panic!("there is no stand-in called {part:?} (given {arguments:?})"),
     }

@@ -51,7 +51,11 @@ pub fn read_once(
     if let Some(refusal) = snapshot.refusal() {
         snapshot.failures.push(refusal.into());
     } else if matches!(snapshot.binding, Binding::Bound(_)) {
-        match github.read(&Want { watched: number.into_iter().collect(), catch_up: number.is_none() }) {
+        match github.read(&Want {
+            watched: number.into_iter().collect(),
+            catch_up: number.is_none(),
+            may_be_gone: false,
+        }) {
             Ok(mut reading) => {
                 snapshot.failures.append(&mut reading.failures);
                 let mut reads = reading.into_reads(now, &[]);

@@ -191,7 +191,7 @@ fn while_github_flaps_the_map_holds_still_and_the_ledger_stays_true() {
 }
 
 #[test]
-fn a_deleted_map_stays_until_the_person_looks_away() {
+fn a_deleted_map_stays_until_the_person_looks_away_or_retries() {
     let project = Project::new();
     let [map, other] = ["Doomed", "Other"].map(|title| project.github.world().chain(title, 1));
     let feed = project.watching(map);
@@ -204,4 +204,10 @@ fn a_deleted_map_stays_until_the_person_looks_away() {
     until(&feed, "reading to go on", |snapshot| snapshot.next_read != NextRead::WhenPoked);
     let after = project.next_read(&feed);
     assert_eq!((after.failures.len(), after.summaries.len()), (0, 1));
+
+    project.github.world().edit(other).labels.clear();
+    assert_eq!(project.next_read(&feed).failures[0].kind, FailureKind::MapGone);
+    feed.poke(Poke::Refresh);
+    let after = project.next_read(&feed);
+    assert_eq!((after.failures.len(), after.summaries.len()), (0, 0));
 }

@@ -3,6 +3,8 @@
 mod binding;
 mod failures;
 mod feed;
+#[cfg(target_os = "linux")]
+mod journeys;
 mod live;
 mod reading;
 

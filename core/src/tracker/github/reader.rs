@@ -38,6 +38,8 @@ pub struct Want {
     pub watched: Vec<u64>,
     /// Also read each open map that is new, or whose row in the list has changed.
     pub catch_up: bool,
+    /// A watched map that is not there is no failure.
+    pub may_be_gone: bool,
 }
 
 pub struct Reader {
@@ -268,7 +270,7 @@ impl Reader {
             reading.maps.extend(draft.map(|draft| (row.number, Arc::new(model::derive(draft.record)))));
         }
         self.memory.retain(|number, _| seen.contains(number));
-        for &number in &want.watched {
+        for &number in want.watched.iter().filter(|_| !want.may_be_gone) {
             if !reading.maps.contains_key(&number) && reading.damaged.insert(number) {
                 reading.failures.push(Failure::github(
                     FailureKind::MapGone,

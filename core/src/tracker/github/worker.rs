@@ -53,6 +53,8 @@ struct Worker {
     binding_is_current: bool,
     failures: Vec<Failure>,
     listed_at: Option<Timestamp>,
+    /// The person pressed Retry on a map that is gone. If it is not back, it leaves the list.
+    letting_go: bool,
     threads: Threads,
 }
 
@@ -68,6 +70,7 @@ impl Worker {
             binding_is_current: false,
             failures: vec![],
             listed_at: None,
+            letting_go: false,
             threads: Threads::default(),
         }
     }
@@ -109,9 +112,7 @@ impl Worker {
                 let shown = attention.on_screen.as_ref().and_then(|id| self.shelf.get(id));
                 let is_old =
                     shown.is_some_and(|read| read.map.is_none() || now.duration_since(read.read_at) > RECENT);
-                if moved
-                    && (is_old || self.failures.iter().any(|failure| failure.kind == FailureKind::MapGone))
-                {
+                if moved && (is_old || self.is_something_gone()) {
                     self.poller.poke(Poke::Session, now);
                 }
                 self.attention = attention;
@@ -122,6 +123,7 @@ impl Worker {
                 if poke == Poke::Refresh {
                     self.github.forget_token();
                     self.threads.doubt_all();
+                    self.letting_go = self.is_something_gone();
                 }
             }
             Message::Fresh(number, reply) => drop(reply.send(self.fresh(number))),
@@ -129,6 +131,10 @@ impl Worker {
             Message::Choose(repository) => self.answered(self.github.choose(&repository)),
             Message::Confirm(host) => self.answered(self.github.confirm(host)),
         }
+    }
+
+    fn is_something_gone(&self) -> bool {
+        self.failures.iter().any(|failure| failure.kind == FailureKind::MapGone)
     }
 
     fn answered(&mut self, saved: Result<()>) {
@@ -181,7 +187,8 @@ impl Worker {
                 return;
             }
         }
-        self.read(&Want { watched: self.watched(None), catch_up: true });
+        let may_be_gone = std::mem::take(&mut self.letting_go);
+        self.read(&Want { watched: self.watched(None), catch_up: true, may_be_gone });
     }
 
     fn watched(&self, also: Option<u64>) -> Vec<u64> {
@@ -225,7 +232,7 @@ impl Worker {
         if !self.binding_is_current {
             self.bind();
         }
-        let want = Want { watched: self.watched(Some(wanted)), catch_up: true };
+        let want = Want { watched: self.watched(Some(wanted)), catch_up: true, may_be_gone: false };
         let whole = if self.poller.is_limited(now) { vec![] } else { self.read(&want) };
         let id = MapId(wanted.to_string());
         whole.into_iter().find(|map| map.id == id).ok_or_else(|| {
