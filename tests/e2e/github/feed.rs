@@ -202,8 +202,9 @@ fn maps_off_screen_follow_the_list_and_a_closed_one_is_read_when_shown() {
     assert_eq!(progress, [(0, 11), (1, 2), (0, 1)]);
 
     feed.attend(Attention { on_screen: Some(id(closed)), ..Attention::default() });
-    until(&feed, "the poke", |snapshot| project.is_poked(snapshot));
-    assert_eq!(project.next_read(&feed).map(&id(closed)).unwrap().phase, Phase::Done);
+    until(&feed, "the closed map", |snapshot| {
+        snapshot.map(&id(closed)).is_some_and(|map| map.phase == Phase::Done)
+    });
 }
 
 #[test]

@@ -33,11 +33,13 @@ fn an_empty_folder_becomes_a_spec_on_github() {
     let window = desktop.open(&project.sandbox, &["."]);
     let answer = |words: &str, title: &str| {
         window.wait_for_title("1 needs you");
-        window.write(&format!("{words}\n"));
+        window.write(words);
+        window.press("Return");
         window.wait_for_title(title);
     };
     wait_for("the folder to be bound", || !project.github.world().seen.is_empty());
-    window.write("\nShare $(notes)");
+    window.press("Return");
+    window.write("Share $(notes)");
     // From the idea to the choice of tracker, and back.
     window.press("Tab Tab space shift+Tab shift+Tab Return");
     answer("A spec for sharing", "Share $(notes) · 0 of 3 resolved");
@@ -48,7 +50,8 @@ fn an_empty_folder_becomes_a_spec_on_github() {
     window.press("ctrl+shift+Return");
     window.wait_for_title("2 of 3 resolved");
     window.press("ctrl+shift+e slash");
-    window.write("first version\n");
+    window.write("first version");
+    window.press("Return");
     answer("Read-only links", "3 of 3 resolved");
     window.press("ctrl+shift+Return");
     answer("Through the API", "spec written");

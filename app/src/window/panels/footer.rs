@@ -88,7 +88,10 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
 /// The age of the read and the time of the next, and whether that is cause for concern.
 fn freshness(ui: &Ui, scene: &Scene, snapshot: &Snapshot, tracker: Option<Tracker>) -> (String, bool) {
     if tracker == Some(Tracker::Markdown) || (tracker.is_none() && snapshot.binding.repository().is_none()) {
-        return ("Watching files".into(), false);
+        let unread = snapshot.failures.iter().any(|failure| failure.tracker == Tracker::GitHub);
+        let words =
+            if unread { "Watching files · GitHub not read, see Diagnostics" } else { "Watching files" };
+        return (words.into(), false);
     }
     // Counting seconds in a window that nobody is looking at would only keep it drawing.
     let by_the_second = ui.input(|input| input.focused);

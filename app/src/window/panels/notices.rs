@@ -51,7 +51,12 @@ fn cards(ui: &mut Ui, frame: &mut Frame, map: Option<&Map>) {
     if let Some(refusal) = open.snapshot.refusal() {
         refused(ui, frame, refusal);
     }
-    for failure in &open.snapshot.failures {
+    // Someone who keeps maps in Markdown may never sign in to GitHub. The footer tells them instead.
+    let only_markdown =
+        map.is_some() && open.snapshot.summaries.iter().all(|map| map.tracker == Tracker::Markdown);
+    for failure in
+        open.snapshot.failures.iter().filter(|it| it.tracker == Tracker::Markdown || !only_markdown)
+    {
         failed(ui, frame, failure, map);
     }
     if open.agents.as_ref().is_some_and(Vec::is_empty) {

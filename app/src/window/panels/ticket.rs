@@ -3,7 +3,7 @@
 use eframe::egui::{Sense, Ui, vec2};
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
-    model::{Blocker, Finding, Map, Source, State, Ticket},
+    model::{Blocker, Finding, Map, Source, State, Ticket, TicketId},
     tracker::Comments,
 };
 
@@ -180,7 +180,9 @@ fn ticket(ui: &mut Ui, frame: &mut Frame, map: &Map, ticket: &Ticket) {
     });
     reasons(ui, withheld);
     if let Some(reason) = &ticket.reason {
-        notice(ui, Mark::Unknown, reason, Some("Mend it, and it is read again by itself."), |_| {});
+        let hint =
+            matches!(ticket.source, Source::File(_)).then_some("Mend it, and it is read again by itself.");
+        notice(ui, Mark::Unknown, reason, hint, |_| {});
     }
     let stale = map.stale_claims(scene.now, &|other| other.id != ticket.id || scene.holds(other));
     let own = map
@@ -251,7 +253,10 @@ fn blocker(ui: &mut Ui, frame: &mut Frame, map: &Map, blocker: &Blocker) {
             (
                 mark,
                 title.as_ref().unwrap_or(name),
-                format!("{word} · {name} · no row on this map"),
+                match title {
+                    Some(_) => format!("{word} · {} · no row on this map", TicketId(name.clone()).label()),
+                    None => format!("{word} · no row on this map"),
+                },
                 url.as_ref(),
             )
         }
@@ -265,10 +270,10 @@ fn blocker(ui: &mut Ui, frame: &mut Frame, map: &Map, blocker: &Blocker) {
     }
 }
 
-/// A Markdown ticket's comments are part of its body.
+/// A Markdown ticket's comments are part of its body, and an issue that could not be read has no number.
 fn comments(ui: &mut Ui, frame: &mut Frame, ticket: &Ticket) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
-    let (Source::Issue { .. }, Some(open)) = (&ticket.source, &scene.open) else { return };
+    let (Source::Issue { number: 1.., .. }, Some(open)) = (&ticket.source, &scene.open) else { return };
     ui.add_space(10.0);
     let comments = open.snapshot.comments.get(&ticket.source);
     let count = if let Some(Comments::Read(comments)) = comments { comments.len() } else { 0 };

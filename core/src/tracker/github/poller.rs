@@ -106,7 +106,9 @@ impl Poller {
         };
         let budget = self.budget.map(|(budget, at)| (affordable(budget, at, last), Late::Budget));
         match budget.into_iter().chain(hold).max_by_key(|(time, _)| *time) {
-            Some((time, late)) if time > activity => NextRead::At { time, late: Some(late) },
+            Some((time, late)) if time > activity || (time == activity && late == Late::RateLimited) => {
+                NextRead::At { time, late: Some(late) }
+            }
             _ => NextRead::At { time: activity, late: None },
         }
     }

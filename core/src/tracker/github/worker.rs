@@ -109,13 +109,10 @@ impl Worker {
         match message {
             Message::Attend(attention) => {
                 let moved = attention.on_screen != self.attention.on_screen;
-                let shown = attention.on_screen.as_ref().and_then(|id| self.shelf.get(id));
-                let is_old =
-                    shown.is_some_and(|read| read.map.is_none() || now.duration_since(read.read_at) > RECENT);
-                if moved && (is_old || self.is_something_gone()) {
-                    self.poller.poke(Poke::Session, now);
-                }
                 self.attention = attention;
+                if moved {
+                    self.came_on_screen(now);
+                }
             }
             Message::Poke(poke) => {
                 self.poller.poke(poke, now);
@@ -130,6 +127,20 @@ impl Worker {
             Message::Comments(source) => self.threads.show(source),
             Message::Choose(repository) => self.answered(self.github.choose(&repository)),
             Message::Confirm(host) => self.answered(self.github.confirm(host)),
+        }
+    }
+
+    fn came_on_screen(&mut self, now: Timestamp) {
+        let shown = self.attention.on_screen.as_ref().and_then(|id| self.shelf.get(id));
+        if let Some(unread) =
+            shown.filter(|read| read.map.is_none()).and_then(|read| number(&read.summary.id))
+        {
+            // There is nothing to show meanwhile, so this does not wait for a poll. A failure is posted.
+            let _ = self.fresh(unread);
+        } else if shown.is_some_and(|read| now.duration_since(read.read_at) > RECENT)
+            || self.is_something_gone()
+        {
+            self.poller.poke(Poke::Session, now);
         }
     }
 
@@ -226,7 +237,7 @@ impl Worker {
         whole
     }
 
-    /// Not a poll, so it may use the reserve: that is kept for work, and this starts some.
+    /// A read that the person is waiting for. It is not a poll, so it may use the reserve.
     fn fresh(&mut self, wanted: u64) -> Result<Arc<Map>> {
         let now = self.now();
         if !self.binding_is_current {

@@ -69,6 +69,7 @@ fn a_rate_limit_is_waited_out_whoever_pokes() {
     for (told, seconds) in [(Some(25), 25), (None, 60)] {
         let mut poller = after_a_read(5000, 1);
         poller.finished(Some(&setback(FailureKind::RateLimited, told)), at(0));
+        assert_eq!(poller.next(&focused()), due(60, told.is_none().then_some(Late::RateLimited)));
         poller.poke(Poke::Refresh, at(1));
         assert_eq!(poller.next(&live()), due(seconds, Some(Late::RateLimited)));
         assert!(poller.is_limited(at(seconds - 1)) && !poller.is_limited(at(seconds)));
