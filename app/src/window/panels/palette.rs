@@ -1,6 +1,6 @@
 //! Go to anything: sessions, tickets, maps, folders and actions, by a few letters of their names.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, path::Path};
 
 use eframe::egui::{Frame as Margins, Key, Margin, Modifiers, Sense, Ui, vec2};
 use nucleo_matcher::{
@@ -38,6 +38,8 @@ enum Target<'a> {
     Map(&'a Listed, &'a MapSummary),
     Folder(&'a Listed),
     Scenario(Scenario),
+    /// A path as typed, for a desktop with no folder picker.
+    Path(&'a str),
 }
 
 impl<'a> Target<'a> {
@@ -71,6 +73,7 @@ impl<'a> Target<'a> {
             Self::Ticket(_, ticket) => format!("{}  {}", ticket.title, ticket.id.label()).into(),
             Self::Map(_, map) => map.title.as_str().into(),
             Self::Folder(folder) => folder_name(&folder.path).into(),
+            Self::Path(path) => format!("Open {path}").into(),
             Self::Scenario(scenario) => format!("Scenario: {}", scenario.name()).into(),
         }
     }
@@ -84,7 +87,7 @@ impl<'a> Target<'a> {
                 (Some(standing.mark), format!("{} · {}", standing.word, map.title))
             }
             Self::Map(folder, _) => (None, format!("Map in {}", folder_name(&folder.path))),
-            Self::Folder(_) => (None, "Folder".into()),
+            Self::Folder(_) | Self::Path(_) => (None, "Folder".into()),
             Self::StartWith(_) | Self::Scenario(_) => (None, String::new()),
         }
     }
@@ -107,13 +110,18 @@ impl<'a> Target<'a> {
             Self::Ticket(map, ticket) => Command::GoTo(map.id.clone(), Item::Ticket(ticket.source.clone())),
             Self::Map(folder, map) => Command::ShowFolder(folder.path.clone(), Some(map.id.clone())),
             Self::Folder(folder) => Command::ShowFolder(folder.path.clone(), None),
+            Self::Path(path) => Command::AddFolder(path.into()),
             Self::Scenario(scenario) => Command::Stage(scenario),
         })
     }
 }
 
 /// The best matches first; among equals, the order in which they were listed.
-fn ranked<'a>(scene: &'a Scene, query: &str) -> Vec<Target<'a>> {
+fn ranked<'a>(scene: &'a Scene, query: &'a str) -> Vec<Target<'a>> {
+    let typed = query.trim().trim_matches('"');
+    if Path::new(typed).is_absolute() || Path::new(typed).starts_with("~") {
+ return vec![Target::Path(typed)];
+ }
     let all = Target::all(scene);
     if query.trim().is_empty() {
         return all;
@@ -134,7 +142,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usi
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
     let (steps, entered) = (presses(Key::ArrowDown) - presses(Key::ArrowUp), presses(Key::Enter) > 0);
-    let typed = field(ui, "Go to anything", query, "A ticket, map, session or action", Face::Body);
+    let typed = field(ui, "Go to anything", query, "A ticket, map, session or action, or a folder's path", Face::Body);
     typed.request_focus();
     frame.view.move_keys &= ui.is_sizing_pass();
     let targets = ranked(scene, query);
