@@ -8,8 +8,16 @@ use std::{
 
 use crate::cli::inert;
 
-/// Narrow enough for the smallest window's usual split.
-const WIDTH: usize = 72;
+const WIDEST: usize = 72;
+
+/// The room for words, after the bullet.
+fn width() -> usize {
+    #[cfg(unix)]
+    if let Ok(size) = rustix::termios::tcgetwinsize(io::stdout()) {
+        return usize::from(size.ws_col).saturating_sub(2).clamp(20, WIDEST);
+    }
+    WIDEST
+}
 
 fn emit(text: &str) {
     let mut out = io::stdout().lock();
@@ -22,10 +30,11 @@ fn status(state: &str) {
 
 fn paragraph(bullet: &str, style: &str, text: &str) {
     let (mut lines, mut column) = (format!("{bullet} \x1b[{style}m"), 0);
+    let width = width();
     for line in inert(text).lines() {
         for word in line.split_whitespace() {
             let length = word.chars().count() + 1;
-            if column > 0 && column + length > WIDTH {
+            if column > 0 && column + length > width {
                 (lines, column) = (lines + "\n  ", 0);
             }
             (lines, column) = (lines + word + " ", column + length);

@@ -29,7 +29,8 @@ pub fn folder_name(folder: &Path) -> String {
 /// The one name by which a folder is locked and stored, however it was reached.
 pub fn canonical_folder(path: &Path) -> Result<PathBuf> {
     let in_home = || Some(std::env::home_dir()?.join(path.strip_prefix("~").ok()?));
-    let folder = dunce::canonicalize(in_home().as_deref().unwrap_or(path)).context(|| format!("Could not open {}", path.display()));
+    let folder = dunce::canonicalize(in_home().as_deref().unwrap_or(path))
+        .context(|| format!("Could not open {}", path.display()));
     let folder = folder
         .map_err(|error| Error::usage(error.message).hint("Check the path, or open another folder."))?;
     if !folder.is_dir() {

@@ -120,8 +120,8 @@ impl<'a> Target<'a> {
 fn ranked<'a>(scene: &'a Scene, query: &'a str) -> Vec<Target<'a>> {
     let typed = query.trim().trim_matches('"');
     if Path::new(typed).is_absolute() || Path::new(typed).starts_with("~") {
- return vec![Target::Path(typed)];
- }
+        return vec![Target::Path(typed)];
+    }
     let all = Target::all(scene);
     if query.trim().is_empty() {
         return all;
@@ -142,7 +142,13 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usi
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
     let (steps, entered) = (presses(Key::ArrowDown) - presses(Key::ArrowUp), presses(Key::Enter) > 0);
-    let typed = field(ui, "Go to anything", query, "A ticket, map, session or action, or a folder's path", Face::Body);
+    let typed = field(
+        ui,
+        "Go to anything",
+        query,
+        "A ticket, map, session or action, or a folder's path",
+        Face::Body,
+    );
     typed.request_focus();
     frame.view.move_keys &= ui.is_sizing_pass();
     let targets = ranked(scene, query);
