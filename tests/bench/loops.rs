@@ -8,15 +8,23 @@ use std::{
     time::Duration,
 };
 
+use perseverance::window::{
+    loops::page::Section,
+    scene::{Open, Scene},
+    view::{Page, Tab, View},
+};
 use perseverance_core::{
-    Home,
+    Home, Platform,
     env::Environment,
-    loops::{Bindings, Engine, Start},
+    loops::{Bindings, Engine, Selection, Start, unattended::Shelf},
     store::Store,
 };
 use serde_json::json;
 
-use crate::measure::{binary, report, report_ratio, timed};
+use crate::{
+    measure::{binary, report, report_ratio, timed},
+    window::frames::frame,
+};
 
 const ROUNDS: u32 = 20;
 
@@ -56,6 +64,24 @@ pub fn run() {
         let [stats, list] = mean([&|| command("stats"), &|| command("runs")]);
         report(&format!("Statistics over {runs} runs, processor time"), stats.0);
         report(&format!("Listing {runs} runs, processor time"), list.0);
+        frames(&engine, runs);
+    }
+}
+
+/// Our own work for one frame of the window, from input to triangles.
+fn frames(engine: &Engine, count: usize) {
+    let (folder, mut scene) =
+        (engine.folder().to_owned(), Scene::new(jiff::Timestamp::now(), Platform::HERE));
+    let (runs, stats) = engine.stats(Selection::default()).unwrap();
+    scene
+        .board
+        .shelves
+        .insert(folder.clone(), Shelf { loops: engine.list(), runs, stats, ..Shelf::default() }.into());
+    scene.open = Some(Open { path: folder, ..Open::default() });
+    for section in [Section::Loops, Section::History, Section::Statistics] {
+        let mut view = View { tab: Tab::Page, page: Some(Page::Loops), ..View::default() };
+        view.loops.section = section;
+        report(&format!("A frame with {count} past runs, {section:?}"), frame(&scene, &mut view));
     }
 }
 
@@ -73,7 +99,7 @@ fn mean<const N: usize>(jobs: [&dyn Fn(); N]) -> [(Duration, Duration); N] {
 }
 
 fn childrens_time() -> Duration {
-    let stat = fs::read_to_string("/proc/self/stat").expect("this benchmark needs Linux");
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
     let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
     Duration::from_millis(
         10 * fields.skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>(),

@@ -8,6 +8,7 @@
 #[cfg(unix)]
 mod github;
 mod launch;
+#[cfg(target_os = "linux")]
 mod loops;
 mod maps;
 mod measure;
@@ -31,6 +32,7 @@ const AREAS: &[Area] = &[
     #[cfg(target_os = "linux")]
     ("window", window::run),
     ("tools", tools::run),
+    #[cfg(target_os = "linux")]
     ("loops", loops::run),
     #[cfg(unix)]
     ("github", github::run),

@@ -319,8 +319,11 @@ impl Driver {
     fn settle(&mut self, settlement: Settlement, progress: &dyn Progress) -> Result<()> {
         if let Some(checkout) = &self.run.header.worktree {
             let worktree = Worktree { path: checkout.path.clone(), branch: checkout.branch.clone() };
-            let removed = Git::new(&self.engine.environment, &self.engine.folder)
-                .and_then(|git| worktree::remove(&git, &worktree));
+            let removed = Git::new(&self.engine.environment, &self.engine.folder).and_then(|git| {
+                worktree::remove(&git, &worktree)?;
+                // git deletes it only if it is still at the commit that it began on.
+                git.run(["update-ref", "-d", &format!("refs/heads/{}", checkout.branch), &checkout.base])
+            });
             if let Err(error) = removed {
                 tracing::info!("{error}");
             }

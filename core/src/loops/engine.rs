@@ -10,7 +10,10 @@ use std::{
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Checkout, Driver, Header, Pinned, Run, Subject, effects, text::hex};
+use super::{
+    Checkout, Driver, Header, Pinned, Run, Subject, effects,
+    text::{clip, hex},
+};
 use crate::{Context, Error, Home, Result, env::Environment, git::Git, session::worktree, store::Store};
 
 const MOST_INPUT: usize = 4 << 20;
@@ -135,6 +138,16 @@ impl Engine {
     /// What the run has changed, as a patch of at most about `limit` bytes. In a worktree that is
     /// everything since its first commit, the person's own edits included.
     pub fn diff(&self, run: &Run, limit: usize) -> String {
+        if let Some(Checkout { base, branch, .. }) =
+            run.header.worktree.as_ref().filter(|checkout| !checkout.path.exists())
+        {
+            // Its checkout has been removed, so whatever was kept is on its branch.
+            let git = Git::new(&self.environment, &run.header.folder);
+            let patch = git.and_then(|git| {
+                git.text(["diff", "--no-color", base, &format!("refs/heads/{branch}"), "--"])
+            });
+            return self.environment.mask(&clip(&patch.unwrap_or_default(), limit));
+        }
         let mut paths = run.state.changed.clone();
         let base = run.header.worktree.as_ref().map(|worktree| worktree.base.as_str());
         if let (Some(base), Ok(git)) = (base, Git::new(&self.environment, run.place())) {
@@ -151,10 +164,19 @@ impl Engine {
         effects::diff(&self.environment, run.place(), base.unwrap_or("HEAD"), &paths, limit)
     }
 
+    /// Where an accepted answer is put for the session that records it.
+    pub(super) fn answer_file(&self, id: &str) -> PathBuf {
+        self.home.path().join("answers").join(format!("{id}.md"))
+    }
+
     /// Deletes the runs that are over, with their prompts and transcripts, apart from the newest `keep`.
     pub fn prune(&self, keep: u32) -> Result<usize> {
         let deleted = self.store.prune_runs(&self.folder, keep)?;
-        deleted.iter().try_for_each(|id| self.store.forget_operations(id))?;
+        for id in &deleted {
+            self.store.forget_operations(id)?;
+            // Only a run that was accepted for a ticket has one.
+            let _ = std::fs::remove_file(self.answer_file(id));
+        }
         Ok(deleted.len())
     }
 }

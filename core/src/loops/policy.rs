@@ -27,6 +27,8 @@ pub fn decide(step: &Step, state: &State, attempt: &Attempt) -> Decision {
                 let message = format!("`{id}` was interrupted after it had changed {}.", some_of(&changed));
                 Decision::Escalate { feedback: message.clone(), reason: Cause::Interrupted.because(message) }
             }
+            // Asking a judge again until it agrees would make its verdict worthless.
+            Cause::Rejected => Decision::Escalate { reason: failure.clone(), feedback },
             Cause::CouldNotStart | Cause::Unobserved | Cause::TimeLimit | Cause::TokenLimit => {
                 Decision::Escalate { reason: failure.clone(), feedback: String::new() }
             }

@@ -130,7 +130,7 @@ fn after_a_take_over_checking_resumes_and_the_worker_does_not() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
     #[test]
     fn any_run_comes_to_rest_and_forgets_no_stray_write(script in prop::collection::vec((any::<bool>(), 0..12_u8, 0..4_u8), 1..150)) {

@@ -53,10 +53,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// "needs you: out of passes", "kept".
+    /// "needs you: out of passes", "accepted".
     pub fn words(&self) -> String {
         match (self.status, self.cause, self.settled) {
-            (.., Some(Settlement::Kept)) => "kept".into(),
+            (.., Some(Settlement::Kept)) => "accepted".into(),
             (.., Some(Settlement::Discarded)) => "discarded".into(),
             (Status::NeedsHuman, Some(cause), _) => format!("needs you: {}", cause.words()),
             (status, ..) => status.words().into(),

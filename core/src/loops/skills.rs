@@ -42,6 +42,9 @@ impl Skill {
         let (file, mut hasher) = (file.path(), Sha256::new());
         let folder = file.parent().unwrap_or(project).to_owned();
         let text = read_file(&file, MOST_TEXT)?;
+        if body(&text).is_empty() {
+            return Err(Error::usage(format!("{} holds no instructions.", file.display())));
+        }
         hasher.update(&text);
 
         let doing = || format!("Could not read {}", folder.display());

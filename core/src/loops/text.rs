@@ -41,6 +41,16 @@ pub fn duration(millis: u64) -> String {
     }
 }
 
+/// "950", "12.4k", "2.1M". A dash for none, since an executor that reports no tokens may have spent some.
+pub fn tokens(count: u64) -> String {
+    match count {
+        0 => "–".to_owned(),
+        1..1_000 => count.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
+        _ => format!("{:.1}M", count as f64 / 1e6),
+    }
+}
+
 pub(super) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

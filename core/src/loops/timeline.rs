@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::{
     Binding, Run,
+    definition::Action,
     journal::{Answer, Attempt, Cause, Decision, Event, Settlement},
-    text::{duration, some_of},
+    text::{duration, some_of, tokens},
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,12 +42,14 @@ pub enum Mark {
 }
 
 impl Moment<'_> {
-    /// "claude · 12 s · 3400 tokens · changed a, b".
+    /// "claude · 12 s · 3.4k tokens · changed a, b".
     pub fn facts(&self) -> String {
         let mut facts: Vec<String> = self.executor.iter().cloned().collect();
         if let Some(attempt) = self.attempt {
             facts.push(duration(attempt.millis));
-            facts.extend((attempt.tokens.total() > 0).then(|| format!("{} tokens", attempt.tokens.total())));
+            facts.extend(
+                (attempt.tokens.total() > 0).then(|| format!("{} tokens", tokens(attempt.tokens.total()))),
+            );
             let paths: Vec<_> = attempt.changes.iter().map(|change| &change.path).collect();
             facts.extend((!paths.is_empty()).then(|| format!("changed {}", some_of(&paths))));
         }
@@ -94,7 +97,11 @@ impl Run {
                 moment.prompt = prompt_of(entry.saturating_sub(1));
                 let cause = attempt.failure.as_ref().map_or(Cause::Failed, |failure| failure.kind).words();
                 match decision {
-                    Decision::Continue if step.is_some_and(|step| step.is_gate()) => {
+                    Decision::Continue
+                        if step.is_some_and(|step| {
+                            step.is_gate() && !matches!(step.action, Action::Agent(_))
+                        }) =>
+                    {
                         (Mark::Passed, "passed".into(), "")
                     }
                     Decision::Continue => (Mark::Passed, "done".into(), ""),

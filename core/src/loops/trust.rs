@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Bindings, Engine, Pinned, catalog, definition::Action, executors};
+use super::{Binding, Bindings, Engine, Pinned, catalog, definition::Action, executors};
 use crate::{Error, Result, settings::Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -73,7 +73,13 @@ impl Pinned {
                 let writes = step.writes.patterns().join(", ");
                 let access =
                     if writes.is_empty() { "read-only".to_owned() } else { format!("may write {writes}") };
-                add(format!("{binding} ({access}{})", if talk.web { ", with web access" } else { "" }));
+                add(match binding {
+                    // Nothing confines a command, so nothing is claimed for it.
+                    Binding::Command(argv) => shell_words::join(argv),
+                    Binding::Agent { .. } => {
+                        format!("{binding} ({access}{})", if talk.web { ", with web access" } else { "" })
+                    }
+                });
                 talk.commands.iter().map(shell_words::join).for_each(add);
             }
         }

@@ -1,6 +1,6 @@
 //! From a record to a program that is ready to run. Every step may wait, so this has a thread of its own.
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, fs, io, path::PathBuf, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use uuid::Uuid;
@@ -14,7 +14,7 @@ use crate::{
     },
     env::{Environment, Prepared},
     git::Git,
-    model::{State, Ticket, Tracker},
+    model::{Map, MapId, Source, State, Ticket, Tracker},
     tracker::Feed,
 };
 
@@ -143,17 +143,26 @@ impl Launch<'_> {
     /// The ticket to be worked as it is now, if it may still be.
     fn read_again(&self, record: &Record) -> Result<Option<Ticket>> {
         let (Some(map), Some(source)) = (record.map_id(), record.worked()) else { return Ok(None) };
-        let find = |map: &crate::model::Map| map.ticket_at(source).cloned();
-        let seen = self.feed.snapshot().map(map).and_then(|map| find(map));
-        let fresh = self.feed.fresh(map, FRESH_READ).map_err(|cause| Error {
-            message: format!("The ticket could not be read again, so nothing was started. {}", cause.message),
-            ..cause
-        })?;
-        let now = find(&fresh);
+        let seen = self.feed.snapshot().map(map).and_then(|map| map.ticket_at(source).cloned());
         let resuming = record.verb != Verb::Start || record.conversation.is_some();
-        match offer::changed_since(seen.as_ref().filter(|_| resuming), now.as_ref()) {
-            Some(reason) => Err(Error::held(format!("{reason} Nothing was started."))),
-            None => Ok(now),
-        }
+        read_ticket(self.feed, map, source, seen.as_ref().filter(|_| resuming)).map(|(_, now)| Some(now))
+    }
+}
+
+/// The read before a start. `claimed` is the ticket as it was seen, when its claim is to be carried on.
+pub(crate) fn read_ticket(
+    feed: &Feed,
+    map: &MapId,
+    source: &Source,
+    claimed: Option<&Ticket>,
+) -> Result<(Arc<Map>, Ticket)> {
+    let fresh = feed.fresh(map, FRESH_READ).map_err(|cause| Error {
+        message: format!("The ticket could not be read again, so nothing was started. {}", cause.message),
+        ..cause
+    })?;
+    let now = fresh.ticket_at(source).cloned();
+    match (offer::changed_since(claimed, now.as_ref()), now) {
+        (None, Some(now)) => Ok((fresh, now)),
+        (reason, _) => Err(Error::held(format!("{} Nothing was started.", reason.unwrap_or_default()))),
     }
 }

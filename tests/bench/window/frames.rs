@@ -73,24 +73,27 @@ pub fn run() {
         let map = scene.open.as_ref().unwrap().snapshot.maps[0].clone();
         for (name, arrange) in panels {
             let selection = Some(Item::Ticket(map.tickets[tickets - 2].source.clone()));
-            let (ctx, mut view) = (
-                Context::default(),
-                View { map: Some(map.id.clone()), selection, reveal: true, ..View::default() },
-            );
-            theme::install(&ctx);
+            let mut view = View { map: Some(map.id.clone()), selection, reveal: true, ..View::default() };
             arrange(&mut view);
-            let frames = (0..101).map(|_| {
-                timed(|| {
-                    let input = RawInput {
-                        screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(1440.0, 880.0))),
-                        ..RawInput::default()
-                    };
-                    let mut output = ctx.run_ui(input, |ui| _ = panels::show(ui, &scene, &mut view));
-                    output.textures_delta.clear();
-                    std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
-                })
-            });
-            report(&format!("a frame, {tickets} tickets, {name}"), median(frames.collect()));
+            report(&format!("a frame, {tickets} tickets, {name}"), frame(&scene, &mut view));
         }
     }
+}
+
+/// The median of many.
+pub fn frame(scene: &Scene, view: &mut View) -> std::time::Duration {
+    let ctx = Context::default();
+    theme::install(&ctx);
+    let frames = (0..101).map(|_| {
+        timed(|| {
+            let input = RawInput {
+                screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(1440.0, 880.0))),
+                ..RawInput::default()
+            };
+            let mut output = ctx.run_ui(input, |ui| _ = panels::show(ui, scene, view));
+            output.textures_delta.clear();
+            std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
+        })
+    });
+    median(frames.collect())
 }

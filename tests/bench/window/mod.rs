@@ -1,7 +1,7 @@
 //! The app as a whole, in its real window under Xvfb, beside an empty eframe window and Alacritty.
 
 mod footprint;
-mod frames;
+pub mod frames;
 mod latency;
 mod soak;
 

@@ -86,10 +86,12 @@ fn malformed_output_is_named_and_never_taken_for_a_verdict() {
         "malformed_output",
         "without a result",
     );
-    let judge = "[[step]]\nid = 'review'\njudge = 'w'\nrubric = 'Good?'";
+    let judge = "[[step]]\nid = 'review'\njudge = 'w'\nrubric = 'Good?'\nattempts = 2";
     assert_waits(&with("command:judge", "echo PASSED", judge).1, "schema", "not a JSON object");
     assert_waits(&with("command:judge", r#"echo '{"passed": "true"}'"#, judge).1, "schema", "/passed");
-    assert_waits(&with("command:judge", &PASS.replace("true", "false"), judge).1, "rejected", "Sound.");
+    let rejected = with("command:judge", &PASS.replace("true", "false"), judge).1;
+    assert_waits(&rejected, "rejected", "Sound.");
+    assert_eq!(story(&rejected.1), ["review: judge said no"]);
 }
 
 #[test]

@@ -240,6 +240,10 @@ fn a_worktree_leaves_the_folder_alone_and_its_work_is_kept_on_a_branch() {
     let other = call(&sandbox, &["run", "x", "--worktree"]).1;
     assert_eq!(call(&sandbox, &["discard", id(&other)]).1["settled"], "discarded");
     assert!(std::path::Path::new(other["worktree"]["path"].as_str().unwrap()).join("b.txt").exists());
+    program(&sandbox, "worker", "");
+    let idle = call(&sandbox, &["run", "x", "--worktree"]).1;
+    call(&sandbox, &["discard", id(&idle)]);
+    assert_eq!(sandbox.git(&["branch", "--list", "loop/*"]).lines().count(), 2);
 }
 
 #[test]

@@ -146,7 +146,7 @@ fn a_ticket_is_held_retried_taken_over_accepted_and_handed_to_a_session() {
     let shell = window.until(id, "the shell", |job| job.session.is_some()).session.unwrap();
     let terminal = || window.sessions.roster().get(shell).unwrap().terminal().cloned();
     wait_for("its terminal", || terminal().is_some());
-    terminal().unwrap().write(b"echo good > state; exit\n".to_vec());
+    terminal().unwrap().write(b"echo good > state; exit\n");
     let job = window.until(id, "checking to resume", Job::needs_you);
     assert_eq!((reason(&job), sandbox.read("state").as_str()), ("It is good", "bad\n"));
     assert!(job.diff.contains(&"+good".to_owned()) && note(&sandbox, "given").lines().count() == 2);

@@ -43,8 +43,10 @@ fn coding_review(worker: &'static str, judge: &'static str) {
     program(&sandbox, "cargo", "cat src/answer.txt");
     call(&sandbox, &["bind", &format!("worker={worker}"), &format!("reviewer={judge}")]);
 
-    let waiting =
-        call(&sandbox, &["run", "coding-review", "--input", r#"{"task": "Write the answer down."}"#]);
+    let mut start = vec!["run", "coding-review", "--input", r#"{"task": "Write the answer down."}"#];
+    // Neither CLI has been told to trust the worktree.
+    start.extend((worker == "codex").then_some("--worktree"));
+    let waiting = call(&sandbox, &start);
     assert_waits(&waiting, "question", "Keep this change?");
     let expected = [
         "work: done",
@@ -56,7 +58,8 @@ fn coding_review(worker: &'static str, judge: &'static str) {
     ];
     assert_eq!(story(&waiting.1)[..6], expected, "{:#}", waiting.1);
     let run = call(&sandbox, &["answer", id(&waiting.1), "accept"]).1;
-    assert_eq!((&run["clean"], sandbox.read("src/answer.txt").trim()), (&json!(true), "forty-two"));
+    let answer = sandbox.read(&format!("{}/src/answer.txt", run["worktree"]["path"].as_str().unwrap_or(".")));
+    assert_eq!((&run["clean"], answer.trim()), (&json!(true), "forty-two"));
     assert_tokens_match(&run, &model);
     for request in model.requests() {
         assert_eq!(request.mentions("and only this?"), request.agent == judge);
@@ -150,4 +153,27 @@ fn pi_reads() {
 #[ignore = "needs the real CLIs: tests/real"]
 fn opencode_reads() {
     read_only("opencode");
+}
+
+/// The search is a request of its own to the model, and its tokens count too.
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn claude_may_search_beside_our_tools_and_not_write_outside_the_folder() {
+    let mut sandbox = Sandbox::new();
+    let outside = sandbox.home.join("outside");
+    let file = outside.clone();
+    let model = real::agents(&mut sandbox, move |request| match request.results.len() {
+        _ if !request.mentions("Look it up") => Reply::text("Found by the search.").costing(5_000, 7),
+        0 => Reply::call("WebSearch", json!({"query": "merge libraries"})),
+        1 => Reply::call("Write", json!({"file_path": file, "content": "x"})),
+        2 => Reply::shell(format!("touch {}", file.display())),
+        _ => Reply::text(request.results[0].clone()),
+    });
+    define(
+        &sandbox,
+        "[[step]]\nid = 'a'\nagent = 'w'\nprompt = 'Look it up'\nweb = true\ntools = ['map_brief']\nwrites = ['**']",
+    );
+    let run = call(&sandbox, &["run", "x", "--executor", "w=claude"]).1;
+    assert!(run["answer"].to_string().contains("Found by the search.") && !outside.exists(), "{run:#}");
+    assert_tokens_match(&run, &model);
 }

@@ -5,15 +5,11 @@ use std::collections::BTreeSet;
 use eframe::egui::{Align, Id, Layout, Sense, Ui, UiBuilder, vec2};
 use perseverance_core::loops::{
     Binding, Headless, Listed, Pinned, Settlement, Standing, Status, Summary, Trust, catalog,
-    text::duration,
+    text::{self, duration},
     unattended::{Chore, Shelf},
 };
 
-use super::{
-    Command as Loops,
-    offers::capital,
-    parts::{self, short},
-};
+use super::{Command as Loops, offers::capital, parts};
 use crate::window::{
     commands::Command,
     panels::Frame,
@@ -229,7 +225,8 @@ fn history(ui: &mut Ui, frame: &mut Frame, runs: &[Summary]) {
         };
         let mut facts = vec![run.loop_id.clone(), duration(run.millis)];
         facts.extend((run.passes > 1).then(|| format!("{} passes", run.passes)));
-        facts.extend((run.tokens.total() > 0).then(|| format!("{} tokens", short(run.tokens.total()))));
+        facts
+            .extend((run.tokens.total() > 0).then(|| format!("{} tokens", text::tokens(run.tokens.total()))));
         let word = Line::default().fact(&capital(&run.words()), mark.colour(theme), theme);
         let row = Row {
             mark: Some(mark),
@@ -260,7 +257,7 @@ fn statistics(ui: &mut Ui, Shelf { stats, .. }: &Shelf) {
             done,
             first,
             totals.median_millis.map_or("–".into(), duration),
-            short(totals.tokens.total()),
+            text::tokens(totals.tokens.total()),
         ]
     });
     table(ui, ["Loop", "Runs", "Done", "First pass", "Median", "Tokens"], loops);
@@ -271,15 +268,24 @@ fn statistics(ui: &mut Ui, Shelf { stats, .. }: &Shelf) {
         .map(|(cause, runs)| format!("{runs} {}", cause.words()))
         .collect::<Vec<_>>()
         .join(", ");
-    let facts =
-        [("Waiting for you", waiting), ("Wrote out of scope", count(stats.all.violations as usize, "run"))];
+    let facts = [
+        ("Waiting for you", waiting),
+        (
+            "Wrote out of scope",
+            if stats.all.violations > 0 {
+                count(stats.all.violations as usize, "run")
+            } else {
+                String::new()
+            },
+        ),
+    ];
     for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_empty()) {
         prose(ui, &format!("{name}: {value}."), Face::Small, Theme::of(ui.ctx()).muted);
     }
     ui.add_space(12.0);
     let steps = stats.steps.iter().map(|step| {
         let (mean, tokens) =
-            (duration(step.millis / u64::from(step.attempts.max(1))), short(step.tokens.total()));
+            (duration(step.millis / u64::from(step.attempts.max(1))), text::tokens(step.tokens.total()));
         [
             format!("{} › {}", step.loop_id, step.step),
             step.executor.clone(),

@@ -63,12 +63,3 @@ pub fn rows_in_sight(ui: &mut Ui, count: usize, height: f32) -> impl Iterator<It
         (row, Rect::from_min_size(all.min + vec2(0.0, height * row as f32), vec2(all.width(), height)))
     })
 }
-
-/// "950", "12.4k", "2.1M".
-pub fn short(count: u64) -> String {
-    match count {
-        ..1_000 => count.to_string(),
-        1_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
-        _ => format!("{:.1}M", count as f64 / 1e6),
-    }
-}

@@ -4,7 +4,7 @@ use eframe::egui::{Id, Key, Sense, Ui, vec2};
 use perseverance_core::{
     loops::{
         self, Answer, Cause, Moment, Run, Status,
-        text::{clip, duration, plain},
+        text::{self, clip, duration, plain},
         unattended::{Job, Order, Stage},
     },
     model::Source,
@@ -13,7 +13,7 @@ use perseverance_core::{
 
 use super::{
     offers::{self, capital, order},
-    parts::{self, short},
+    parts,
 };
 use crate::window::{
     commands::{Action, Command},
@@ -68,10 +68,9 @@ fn header(ui: &mut Ui, job: &Job) {
     if let Some(run) = &job.run {
         let tokens = run.state.tokens;
         facts.extend([format!("{} loop", run.definition().id), duration(run.state.millis)]);
-        facts.extend(
-            (tokens.total() > 0)
-                .then(|| format!("{} tokens in, {} out", short(tokens.input), short(tokens.output))),
-        );
+        facts.extend((tokens.total() > 0).then(|| {
+            format!("{} tokens in, {} out", text::tokens(tokens.input), text::tokens(tokens.output))
+        }));
         facts.extend(run.header.worktree.iter().map(|worktree| worktree.branch.clone()));
     }
     facts.extend(job.is_holding().then(|| "not claimed on the tracker".to_owned()));

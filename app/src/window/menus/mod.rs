@@ -58,13 +58,19 @@ pub const BAR: &[(&str, &[&[Item]])] = {
         (
             "View",
             &[
-                &[Act(Palette), Act(SwitchForm), Act(Widen), Act(Changes)],
+                &[Act(Palette), Act(SwitchForm), Act(Widen), Act(Changes), Act(Loops)],
                 &[Act(ZoomIn), Act(ZoomOut), Act(ZoomReset)],
                 &[Act(LightTheme), Act(DarkTheme), Act(SystemTheme)],
                 &[system(System::FullScreen)],
             ],
         ),
-        ("Map", &[&[Act(NextStep), Act(Main), Act(AskTicket)], &[Act(AskMap), Act(Survey), Act(Compose)]]),
+        (
+            "Map",
+            &[
+                &[Act(NextStep), Act(Main), Act(Unattended), Act(AskTicket)],
+                &[Act(AskMap), Act(Survey), Act(Compose)],
+            ],
+        ),
         ("Window", &[&[Item::Minimize, system(System::Zoom)], &[Act(Cross), Act(NextUrgent)]]),
         ("Help", &[&[Act(Keys), Act(Diagnostics)]]),
     ]

@@ -26,6 +26,10 @@ impl Scope {
 
     /// Those of `paths` that the scope does not cover.
     pub fn strays<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+        let mut paths = paths.into_iter().peekable();
+        if paths.peek().is_none() {
+            return Vec::new();
+        }
         let compile = |pattern| Some((glob(pattern).ok()?.compile_matcher(), is_guarded(pattern)));
         let globs: Vec<_> = self.0.iter().map(String::as_str).filter_map(compile).collect();
         let covered = |path: &str| {
@@ -33,7 +37,7 @@ impl Scope {
                 .iter()
                 .any(|(glob, names_guarded)| glob.is_match(path) && (*names_guarded || !is_guarded(path)))
         };
-        paths.into_iter().filter(|path| !covered(path)).map(str::to_owned).collect()
+        paths.filter(|path| !covered(path)).map(str::to_owned).collect()
     }
 }
 

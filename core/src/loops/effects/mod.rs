@@ -28,6 +28,8 @@ use repository::Repository;
 const MOST_DIGESTS: usize = 5_000;
 const MOST_DIGESTED_BYTES: u64 = 64 << 20;
 
+const CONFIG: &str = ".git/config";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// Relative to where the run works, with `/`.
@@ -155,6 +157,13 @@ impl Observer {
     }
 
     fn read(&self, path: &str) -> Contents {
+        if let Some(repository) =
+            self.repository.as_ref().filter(|repository| repository.is_linked && path == CONFIG)
+        {
+            return repository
+                .shared_config()
+                .map_or(Contents::Unknown, |text| Contents::Digest(shorten(Sha256::new_with_prefix(text))));
+        }
         digest(&self.locate(path)).map_or(Contents::Unknown, Contents::Digest)
     }
 
@@ -179,9 +188,12 @@ fn digest(path: &Path) -> io::Result<[u8; 16]> {
             hasher.update(&buffer[..read]);
         }
     }
-    let mut digest = [0; 16];
-    digest.copy_from_slice(&hasher.finalize()[..16]);
-    Ok(digest)
+    Ok(shorten(hasher))
+}
+
+fn shorten(hasher: Sha256) -> [u8; 16] {
+    let whole = hasher.finalize();
+    std::array::from_fn(|index| whole[index])
 }
 
 /// `perseverance loop run fix 2> log` writes to `log` during every step, and no step is to blame.

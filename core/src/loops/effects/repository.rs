@@ -18,6 +18,8 @@ pub(super) struct Repository {
     top: PathBuf,
     /// The git directory that all worktrees share.
     pub common: PathBuf,
+    /// It is a worktree, and others work in the same repository meanwhile.
+    pub is_linked: bool,
     global_rules: Option<PathBuf>,
 }
 
@@ -37,7 +39,19 @@ impl Repository {
                 .or_else(|| Some(home?.join(".config")))
                 .map(|config| config.join("git/ignore")),
         };
-        Some(Self { git, top, common, global_rules })
+        Some(Self { is_linked: common != top.join(".git"), git, top, common, global_rules })
+    }
+
+    /// The repository's settings, without which remote branch each branch follows: every `git push -u`
+    /// and `git switch` in another checkout writes that, and no step is to blame.
+    pub fn shared_config(&self) -> Option<String> {
+        let listing = self.git.text(["config", "--local", "--list", "-z"]).ok()?;
+        let is_tracking = |entry: &&str| {
+            let key = entry.split('\n').next().unwrap_or_default();
+            key.starts_with("branch.")
+                && [".remote", ".merge", ".vscode-merge-base"].iter().any(|end| key.ends_with(end))
+        };
+        Some(listing.split_inclusive('\0').filter(|entry| !is_tracking(entry)).collect())
     }
 
     /// The ignore rules that come from above `root`, the weakest first.

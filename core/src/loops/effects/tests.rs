@@ -97,6 +97,12 @@ fn a_worktrees_step_is_seen_to_change_the_shared_hooks_and_a_subfolder_follows_t
     let hook = || write(&project.path, ".git/hooks/post-merge", "x");
     assert_eq!(changed(&project.root.path().join("other"), hook), ["Added .git/hooks/post-merge"]);
 
+    let configure = |key| {
+        changed(&project.root.path().join("other"), || plain(&project.path, &["config", key, "origin"]))
+    };
+    assert_eq!(configure("branch.main.remote"), [""; 0]);
+    assert_eq!(configure("core.pager"), ["Modified .git/config"]);
+
     let inner = project.path.join("inner");
     write(&inner, "a.txt", "one");
     commit(&project.path);

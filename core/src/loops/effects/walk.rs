@@ -8,7 +8,7 @@ use std::{
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Contents, File, Look, Observer, Snapshot};
+use super::{CONFIG, Contents, File, Look, Observer, Snapshot};
 use crate::{Error, Result};
 
 const MOST_FILES: usize = 1_000_000;
@@ -33,6 +33,12 @@ pub(super) fn walk(observer: &Observer, before: &Snapshot) -> Result<Snapshot> {
     walk.directory(&observer.root, "", false)?;
     if let Some(repository) = &observer.repository {
         walk.git_directory(&repository.common, ".git/")?;
+        if let Some(config) =
+            walk.found.files.iter_mut().rfind(|file| repository.is_linked && file.0 == CONFIG)
+        {
+            // Always compared by what it says. See `Repository::shared_config`.
+            config.1 = Look(0, config.1.1, 0);
+        }
     }
     let mut found = walk.found;
     // Tracked files count even in an ignored directory.

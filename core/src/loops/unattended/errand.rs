@@ -99,7 +99,7 @@ pub(super) fn file_answer(run: &Run) -> Result<()> {
 
 /// The attended session that writes a kept run's answer to the tracker, which the app itself never does.
 pub(super) fn recording(engine: &Engine, run: &Run, errand: &Record) -> Result<Record> {
-    let file = engine.home.folder("answers")?.join(format!("{}.md", run.id()));
+    let file = engine.answer_file(run.id());
     write(&file, &run.answer().unwrap_or_default())?;
     let branch = run.header.worktree.as_ref().map(|checkout| {
         format!("The work is on the local branch {}, not merged or pushed. ", checkout.branch)

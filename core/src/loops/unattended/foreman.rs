@@ -85,9 +85,9 @@ fn control(shared: &Shared, listener: &mut Option<Listener>) -> Result<()> {
 }
 
 fn shelve(shared: &Shared, folder: PathBuf, chore: &Chore) {
-    let shelf = shared.engine(&folder).and_then(|engine| {
-        let trouble = carry_out(&engine, chore).err();
-        let (runs, stats) = engine.stats(Selection::default())?;
+    let engine = shared.engine(&folder);
+    let trouble = carry_out(&engine, chore).err();
+    let shelf = engine.stats(Selection::default()).and_then(|(runs, stats)| {
         let repository = match errand::has_commit(&engine) {
             false => Repository::None,
             true if engine.has_uncommitted_changes() => Repository::Dirty,
@@ -151,13 +151,13 @@ fn hand_out(shared: &Arc<Shared>, folder: &Path, feed: &Feed, tried: &mut HashSe
                 continue;
             }
             if chosen.is_none() {
-                chosen = active_loop(&shared.engine(folder)?, &approved);
+                chosen = active_loop(&shared.engine(folder), &approved);
             }
             let Some((loop_id, hash)) = chosen.clone().filter(|_| has_room()) else { return Ok(()) };
             tried.insert(version);
-            shared.inner.lock().feeds.insert(folder.to_owned(), feed.clone());
+
             let errand = Record::new(folder, Verb::Record).on(map, Some(ticket));
-            shared.hire(Origin::Unasked(Request { errand, loop_id, hash }));
+            shared.hire(Origin::Unasked(Request { errand, loop_id, hash }, feed.clone()));
         }
     }
     Ok(())

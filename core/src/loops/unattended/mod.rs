@@ -23,7 +23,7 @@ pub use foreman::Chore;
 
 use super::{Answer, Engine, Status};
 use crate::{
-    Home, Result, Wake,
+    Home, Wake,
     env::Harvests,
     model::State,
     session::{Record, Sessions, offer},
@@ -90,6 +90,8 @@ struct Line {
     orders: Sender<Order>,
     interrupt: Sender<()>,
     thread: JoinHandle<()>,
+    /// The run that it was opened on.
+    past: Option<String>,
 }
 
 impl Unattended {
@@ -118,8 +120,7 @@ impl Unattended {
     }
 
     pub fn start(&self, request: Request, feed: Feed) -> JobId {
-        self.0.inner.lock().feeds.insert(request.errand.folder.clone(), feed);
-        self.0.hire(Origin::Asked(request))
+        self.0.hire(Origin::Asked(request, feed))
     }
 
     /// Puts a run from the history on the board.
@@ -143,9 +144,7 @@ impl Unattended {
         let (shared, snapshot) = (&self.0, feed.snapshot());
         let mut inner = shared.inner.lock();
         let jobs: Vec<_> = inner.board.jobs.iter().filter(|job| job.folder == folder).cloned().collect();
-        if jobs.is_empty() {
-            inner.feeds.remove(folder);
-        } else if !inner.feeds.contains_key(folder) {
+        if !jobs.is_empty() && !inner.feeds.contains_key(folder) {
             inner.feeds.insert(folder.to_owned(), feed.clone());
         }
         let room = shared.room(&inner);
@@ -170,9 +169,10 @@ impl Unattended {
 }
 
 impl Shared {
-    fn engine(&self, folder: &Path) -> Result<Engine> {
+    /// `folder` is canonical already. It may have gone, and its runs must still be able to end.
+    fn engine(&self, folder: &Path) -> Engine {
         let environment = self.harvests.get(Some(folder)).environment.clone();
-        Engine::new(self.home.clone(), self.store.clone(), environment, folder)
+        Engine { home: self.home.clone(), store: self.store.clone(), environment, folder: folder.to_owned() }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Inner) -> T) -> T {
@@ -199,7 +199,11 @@ impl Shared {
         self.change(|inner| {
             let mut job = origin.job(JobId(inner.next));
             let is_same = |other: &&Arc<Job>| match (&origin, &job.errand) {
-                (Origin::Past { run, .. }, _) => other.run.as_ref().is_some_and(|other| other.id() == run),
+                (Origin::Past { run, .. }, _) => {
+                    let is_loading =
+                        inner.lines.get(&other.id).is_some_and(|line| line.past.as_ref() == Some(run));
+                    is_loading || other.run.as_ref().is_some_and(|other| other.id() == run)
+                }
                 (_, errand) => {
                     errand.iter().flat_map(Record::worked).any(|ticket| other.holds(&job.folder, ticket))
                 }
@@ -220,8 +224,9 @@ impl Shared {
             let ((orders, inbox), (interrupt, interruption)) =
                 (crossbeam_channel::unbounded(), crossbeam_channel::bounded(1));
             let shared = self.clone();
+            let past = if let Origin::Past { run, .. } = &origin { Some(run.clone()) } else { None };
             let thread = thread::spawn(move || worker::work(&shared, id, origin, inbox, interruption));
-            inner.lines.insert(id, Line { orders, interrupt, thread });
+            inner.lines.insert(id, Line { orders, interrupt, thread, past });
             id
         })
     }

@@ -9,20 +9,19 @@ use super::{Chore, Job, JobId, Order, Repository, Request, Shared, Stage, errand
 use crate::{
     Error, ErrorKind, Result,
     loops::{Answer, Bindings, Cause, Driver, Engine, Event, Progress, Run, Settlement, Status, text::tail},
-    session::{Record, offer},
+    session::{Record, read_ticket},
     tracker::Feed,
 };
 
-const FRESH_READ: Duration = Duration::from_secs(6);
 const QUEUE_POLL: Duration = Duration::from_millis(250);
 /// How much of a step's output, and of the patch, the window holds.
 const MOST_OUTPUT: usize = 24 << 10;
 const MOST_DIFF: usize = 1 << 20;
 
 pub(super) enum Origin {
-    Asked(Request),
+    Asked(Request, Feed),
     /// An active loop took the ticket by itself.
-    Unasked(Request),
+    Unasked(Request, Feed),
     Past {
         folder: PathBuf,
         run: String,
@@ -32,7 +31,7 @@ pub(super) enum Origin {
 impl Origin {
     pub fn job(&self, id: JobId) -> Job {
         match self {
-            Self::Asked(Request { errand, .. }) | Self::Unasked(Request { errand, .. }) => Job {
+            Self::Asked(Request { errand, .. }, _) | Self::Unasked(Request { errand, .. }, _) => Job {
                 id,
                 folder: errand.folder.clone(),
                 errand: Some(errand.clone()),
@@ -64,19 +63,23 @@ pub(super) fn work(
     interruption: Receiver<()>,
 ) {
     let mut worker = Worker { shared, id, folder: origin.job(id).folder, orders, interruption, ticket: None };
-    let outcome = match &origin {
-        Origin::Asked(request) | Origin::Unasked(request) => worker.begin(request),
-        Origin::Past { run, .. } => worker.load(run),
+    let is_unasked = matches!(origin, Origin::Unasked(..));
+    let outcome = match origin {
+        Origin::Asked(request, feed) | Origin::Unasked(request, feed) => worker.begin(&request, feed),
+        Origin::Past { run, .. } => worker.load(&run),
     };
-    match (origin, outcome) {
+    match outcome {
         // Nobody asked for it, and someone else has the ticket: there is nothing to tell.
-        (Origin::Unasked(_), Err(error)) if error.kind == ErrorKind::Held => {}
-        (_, outcome) => worker.serve(outcome),
+        Err(error) if is_unasked && error.kind == ErrorKind::Held => {}
+        outcome => worker.serve(outcome),
     }
     worker.ticket = None;
     shared.change(|inner| {
         inner.board.jobs.retain(|job| job.id != id);
         inner.lines.remove(&id);
+        if inner.board.jobs.iter().all(|job| job.folder != worker.folder) {
+            inner.feeds.remove(&worker.folder);
+        }
     });
     worker.read_shelf();
 }
@@ -121,12 +124,12 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn begin(&mut self, Request { errand, loop_id, hash }: &Request) -> Result<()> {
+    fn begin(&mut self, Request { errand, loop_id, hash }: &Request, feed: Feed) -> Result<()> {
         self.hold(errand)?;
         if self.job().stage == Stage::Queued && !self.wait_for_room() {
             return Ok(());
         }
-        let engine = self.shared.engine(&self.folder)?;
+        let engine = self.shared.engine(&self.folder);
         let listed = engine.listed(loop_id.clone());
         let repository = if errand::has_commit(&engine) { Repository::Clean } else { Repository::None };
         if let Some(reason) = errand::unfit(&listed, repository) {
@@ -141,20 +144,10 @@ impl Worker<'_> {
         let (Some(map), Some(source)) = (errand.map_id(), errand.worked()) else {
             return Err(Error::usage("There is no ticket to run."));
         };
-        let map = self.feed()?.fresh(map, FRESH_READ).map_err(|cause| Error {
-            message: format!("The ticket could not be read again, so nothing was started. {}", cause.message),
-            ..cause
-        })?;
-        let ticket = map.ticket_at(source);
-        let (None, Some(ticket)) = (offer::changed_since(None, ticket), ticket) else {
-            return Err(Error::held(format!(
-                "{} Nothing was started.",
-                offer::changed_since(None, ticket).unwrap_or_default()
-            )));
-        };
+        let (map, ticket) = &read_ticket(&feed, map, source, None)?;
         let start = errand::start(
             errand,
-            &map,
+            map,
             ticket,
             &pinned.definition.input.fields().unwrap_or_default(),
             repository,
@@ -172,14 +165,14 @@ impl Worker<'_> {
             (job.errand, job.control, job.run) = (errand.clone(), control, Some(Arc::new(run.clone())))
         });
         let held = errand.filter(|_| self.job().is_holding()).map_or(Ok(()), |errand| self.hold(&errand));
-        let engine = self.shared.engine(&self.folder)?;
+        let engine = self.shared.engine(&self.folder);
         self.publish(&engine, &run);
         // Taking the driver, and letting it go again, shows whether anyone else has it.
         held.and_then(|()| if run.state.status.is_over() { Ok(()) } else { engine.driver(id).map(drop) })
     }
 
     fn obey(&mut self, id: &str, order: &Order) -> Result<()> {
-        let (job, engine) = (self.job(), self.shared.engine(&self.folder)?);
+        let (job, engine) = (self.job(), self.shared.engine(&self.folder));
         self.update(|job| job.trouble = None);
         if let Some(errand) = job.errand.as_ref().filter(|_| job.is_holding()) {
             self.hold(errand)?;
