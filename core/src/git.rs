@@ -18,7 +18,7 @@ use crate::{
 const LIMIT: Duration = Duration::from_secs(300);
 
 const ALWAYS: &[(&str, &str)] = &[
-    ("core.fsmonitor", ""),
+    ("core.fsmonitor", "false"),
     ("core.hooksPath", "/dev/null"),
     ("core.longpaths", "true"),
     ("commit.gpgSign", "false"),
@@ -67,6 +67,12 @@ impl Git {
             let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
             let from_folder = matches!(scope, "local" | "worktree");
             git.config.push(Setting { from_folder, key: key.into(), value: value.into() });
+        }
+        // An older git ignores the variables that switch the folder's programs off.
+        if !git.config.iter().any(|setting| !setting.from_folder && setting.key == "core.hookspath") {
+            return Err(
+                Error::failed("This git is too old to be run safely.").hint("Install git 2.31 or later.")
+            );
         }
         Ok(git)
     }

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -12,6 +13,9 @@ use crate::{
     git::{Git, argument},
     model::Ticket,
 };
+
+/// git fails when it lists worktrees while another is half made, and several sessions start at once.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Worktree {
@@ -83,28 +87,33 @@ pub fn create(git: &Git, home: &Home, branch: &str) -> Result<Worktree> {
     let worktree = Worktree { path: root(home)?.join(name), branch: branch.to_owned() };
     let path = argument(&worktree.path)?;
 
-    if list(git, home)?.iter().any(|known| known.path == worktree.path) {
-        if worktree.path.exists() {
-            return Ok(worktree);
+    let _turn = ONE_AT_A_TIME.lock();
+    let known = list(git, home)?.iter().any(|known| known.path == worktree.path);
+    if !(known && worktree.path.exists()) {
+        if known {
+            git.run(["worktree", "remove", path])?;
         }
-        git.run(["worktree", "remove", path])?;
-    }
-    let exists = |name| git.run(["rev-parse", "--verify", "--quiet", name]).is_ok();
-    if exists(&reference) {
-        git.run(["worktree", "add", "--no-checkout", path, branch])?;
-    } else if exists("HEAD") {
-        git.run(["worktree", "add", "--no-checkout", "-b", branch, path, "HEAD"])?;
-    } else {
-        return Err(Error::failed("This repository has no commit yet, so it cannot have a worktree.")
-            .hint("Make a first commit, then start again."));
+        add(git, path, branch)?;
     }
     // Apart from the `add`, since the configuration that applies inside it may name other filters.
-    if let Err(error) = git.at(&worktree.path).and_then(|inside| inside.run(["reset", "--hard", "--quiet"])) {
-        // Nobody has worked in it yet, and half a checkout must not be handed out next time.
-        let _ = git.run(["worktree", "remove", "--force", path]);
-        return Err(error);
+    // The index is written last, so a checkout that was cut short is done again.
+    let inside = git.at(&worktree.path)?;
+    if !worktree.path.join(inside.text(["rev-parse", "--git-path", "index"])?).exists() {
+        inside.run(["reset", "--hard", "--quiet"])?;
     }
     Ok(worktree)
+}
+
+fn add(git: &Git, path: &str, branch: &str) -> Result<Vec<u8>> {
+    let exists = |name: &str| git.run(["rev-parse", "--verify", "--quiet", name]).is_ok();
+    if exists(&format!("refs/heads/{branch}")) {
+        git.run(["worktree", "add", "--no-checkout", path, branch])
+    } else if exists("HEAD") {
+        git.run(["worktree", "add", "--no-checkout", "-b", branch, path, "HEAD"])
+    } else {
+        Err(Error::failed("This repository has no commit yet, so it cannot have a worktree.")
+            .hint("Make a first commit, then start again."))
+    }
 }
 
 /// The worktrees of this repository that we made. The operator's own are not ours to list or remove.
@@ -132,6 +141,7 @@ pub fn at_risk(git: &Git, worktree: &Worktree) -> Result<Vec<Risk>> {
 
 /// Removes the checkout and keeps its branch. Refuses when anything would be lost.
 pub fn remove(git: &Git, worktree: &Worktree) -> Result<()> {
+    let _turn = ONE_AT_A_TIME.lock();
     let risks: Vec<String> = at_risk(git, worktree)?.iter().map(Risk::to_string).collect();
     if !risks.is_empty() {
         return Err(Error::failed(format!("The worktree was kept: it holds {}.", risks.join("; ")))
@@ -295,6 +305,20 @@ mod tests {
         let (repository, home, worktree) = set_up();
         fs::remove_dir_all(&worktree.path).unwrap();
         assert!(create(&repository.git(), &home, &worktree.branch).unwrap().path.join("notes.txt").exists());
+    }
+
+    #[test]
+    fn a_checkout_that_was_cut_short_is_finished() {
+        let (repository, home, worktree) = set_up();
+        remove(&repository.git(), &worktree).unwrap();
+        add(&repository.git(), worktree.path.to_str().unwrap(), &worktree.branch).unwrap();
+        fs::write(worktree.path.join("notes.txt"), "on").unwrap();
+        create(&repository.git(), &home, &worktree.branch).unwrap();
+        assert_eq!(at_risk(&repository.git(), &worktree).unwrap(), []);
+
+        fs::write(worktree.path.join("notes.txt"), "findings").unwrap();
+        create(&repository.git(), &home, &worktree.branch).unwrap();
+        assert_eq!(fs::read_to_string(worktree.path.join("notes.txt")).unwrap(), "findings");
     }
 
     #[test]

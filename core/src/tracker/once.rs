@@ -1,11 +1,13 @@
 //! One read with no cache, no watching and no second try, for the command line and for tools.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, panic::resume_unwind, path::Path, thread};
+
+use jiff::Timestamp;
 
 use super::{
-    Binding, Snapshot,
+    Failure, Snapshot,
     github::{self, Link, reader::Want, source::GitHub},
-    markdown,
+    markdown::{self, Reading},
 };
 use crate::{
     Error, Result,
@@ -25,49 +27,56 @@ pub fn read_once(
     if !folder.is_dir() {
         return Err(Error::usage(format!("There is no folder at {}.", folder.display())));
     }
-    let link = Link::default();
-    let now = (link.clock)();
-    let mut snapshot = Snapshot { loaded: true, ..Snapshot::default() };
     let number = only.and_then(github::number);
+    let (on_github, in_files) = thread::scope(|scope| {
+        // Side by side: one waits for a login shell and the network, the other for the disk.
+        let wanted = only.is_none() || number.is_some();
+        let github = wanted.then(|| scope.spawn(|| read_github(folder, store, harvests, number)));
+        let in_files = number.is_none().then(|| markdown::read(folder));
+        (github.map(|github| github.join().unwrap_or_else(|panic| resume_unwind(panic))), in_files)
+    });
+    let mut snapshot = Snapshot { loaded: true, ..on_github.unwrap_or_default() };
 
-    if number.is_none() {
-        let reading = markdown::read(folder);
-        let wanted = reading.maps.into_iter().filter(|map| only.is_none_or(|id| map.id == *id));
-        let reads: Vec<_> = wanted.map(|map| CachedRead::of(map, now)).collect();
-        let found = only.is_some() && !reads.is_empty();
-        snapshot.show_markdown(&reads, if found { vec![] } else { reading.failures });
-        match only {
-            Some(id) if !found && snapshot.failures.is_empty() => {
+    if let Some(Reading { mut maps, mut failures }) = in_files {
+        if let Some(id) = only {
+            maps.retain(|map| map.id == *id);
+            if !maps.is_empty() {
+                failures.clear();
+            } else if failures.is_empty() {
                 return Err(Error::usage(format!("This folder has no map {id}."))
                     .hint("Give a map's issue number, or the path of its file from the folder."));
             }
-            Some(_) => return Ok(snapshot),
-            None => {}
         }
+        let reads: Vec<_> = maps.into_iter().map(|map| CachedRead::of(map, Timestamp::now())).collect();
+        snapshot.show_markdown(&reads, failures);
     }
-
-    let mut github = GitHub::new(folder, store, harvests, link);
-    snapshot.binding = github.bind().clone();
-    if let Some(refusal) = snapshot.refusal() {
-        snapshot.failures.push(refusal.into());
-    } else if matches!(snapshot.binding, Binding::Bound(_)) {
-        match github.read(&Want {
-            watched: number.into_iter().collect(),
-            catch_up: number.is_none(),
-            may_be_gone: false,
-        }) {
-            Ok(mut reading) => {
-                snapshot.failures.append(&mut reading.failures);
-                let mut reads = reading.into_reads(now, &[]);
-                reads.retain(|read| only.is_none_or(|id| read.summary.id == *id));
-                snapshot.show(Tracker::GitHub, &reads);
-                snapshot.read_at = Some(now);
-            }
-            Err(setback) => snapshot.failures.push(setback.failure),
-        }
-        (snapshot.budget, snapshot.login) = (github.budget(), github.login());
-    }
+    let refused = snapshot.refusal().map(Failure::from);
+    snapshot.failures.extend(refused);
     Ok(snapshot)
+}
+
+fn read_github(folder: &Path, store: &Store, harvests: &Harvests, only: Option<u64>) -> Snapshot {
+    let mut github = GitHub::new(folder, store, harvests, Link::default());
+    let mut snapshot = Snapshot { binding: github.bind().clone(), ..Snapshot::default() };
+    if snapshot.binding.repository().is_none() {
+        return snapshot;
+    }
+    match github.read(&Want {
+        watched: only.into_iter().collect(),
+        catch_up: only.is_none(),
+        may_be_gone: false,
+    }) {
+        Ok(mut reading) => {
+            let now = Timestamp::now();
+            snapshot.failures.append(&mut reading.failures);
+            let mut reads = reading.into_reads(now, &[]);
+            reads.retain(|read| only.is_none() || only == github::number(&read.summary.id));
+            snapshot.show(Tracker::GitHub, &reads);
+            snapshot.read_at = Some(now);
+        }
+        Err(setback) => snapshot.failures.push(setback.failure),
+    }
+    Snapshot { budget: github.budget(), login: github.login(), ..snapshot }
 }
 
 /// The comments of some issues. After a failure the rest are left out too, to spare GitHub.

@@ -92,7 +92,7 @@ fn a_ticket_taken_between_the_look_and_the_press_launches_nothing() {
     window.press("Return");
     window.wait_for_title("1 of 3 resolved");
 
-    // The next step is now the free ticket. It is the first and only launch.
+    // A launch that does go ahead, to show that the first would have been seen.
     window.choose("Free");
     window.press("Return");
     wait_for("the free ticket to be claimed", || project.github.world().get(free).assignees == [LOGIN]);

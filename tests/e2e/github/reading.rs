@@ -230,6 +230,20 @@ fn a_ticket_out_of_sight_keeps_a_map_from_looking_finished() {
     let map = &project.maps()[0];
     assert_eq!(rows(map), ["2 resolved", "hidden-1 unknown", "hidden-2 unknown"]);
     assert_eq!((&map["phase"], &map["next"]), (&json!("wayfinding"), &json!(null)));
+
+    [3, 4].into_iter().for_each(|ticket| project.github.world().close(ticket));
+    let map = &project.maps()[0];
+    assert_eq!(map["phase"], "spec_ready");
+    assert!(map["findings"].to_string().contains("may not see: 2"), "{map}");
+}
+
+#[test]
+fn a_count_that_lags_invents_no_blocker() {
+    let project = Project::new();
+    project.github.world().chain("Map", 2);
+    project.github.world().close(2);
+    project.github.world().counts_lag = true;
+    assert_eq!(rows(&project.maps()[0]), ["2 resolved", "3 takeable"]);
 }
 
 #[test]

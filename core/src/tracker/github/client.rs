@@ -136,7 +136,9 @@ impl Client {
         let circumstances = self.circumstances(&response);
         let reset_at =
             circumstances.now + circumstances.until(Timestamp::from_second(graphql["reset"].as_i64()?).ok()?);
-        self.budget = Some(Budget { remaining, reset_at, ..self.budget? });
+        // This endpoint is trusted to hold us back, never to let us spend more.
+        let known = self.budget.filter(|known| remaining < known.remaining)?;
+        self.budget = Some(Budget { remaining, reset_at, ..known });
         Some(())
     }
 

@@ -167,7 +167,7 @@ impl Query {
 fn ticket_fragment(abilities: Abilities) -> String {
     let blockers = match abilities.dependencies {
         true => {
-            "issueDependenciesSummary { blockedBy } blockedBy(first: 50) { nodes { number title url state } }"
+            "issueDependenciesSummary { blockedBy totalBlockedBy } blockedBy(first: 50) { nodes { number title url state } }"
         }
         false => "",
     };

@@ -64,6 +64,12 @@ pub fn draft(map: &MapIssue, lookups: &Lookups) -> Draft {
         native.filter(|child| known.insert(address(&child.url, child.number))).collect();
     let given = map.sub_issues.as_ref().map_or(0, |page| page.withheld()) + children.len();
     let hidden = given.max(map.sub_issues_summary.total.min(MOST_NAMED)) - children.len();
+    let closed = children.iter().filter(|child| child.state != IssueState::Open).count();
+    let hidden_open = hidden.saturating_sub(map.sub_issues_summary.completed.saturating_sub(closed));
+    if hidden > hidden_open {
+        let message = format!("Closed sub-issues that your token may not see: {}.", hidden - hidden_open);
+        record.findings.push(Finding::on_map(message));
+    }
 
     // Beside sub-issues a task list may be any checklist, so then only its typed issues are tickets.
     let only_typed = hidden > 0 || children.iter().any(|child| !labels(child).spec);
@@ -94,7 +100,7 @@ pub fn draft(map: &MapIssue, lookups: &Lookups) -> Draft {
     });
     let rows: HashSet<Address> = children.iter().map(|child| address(&child.url, child.number)).collect();
     record.tickets = children.iter().map(|child| ticket(child, &home, &rows)).collect();
-    record.tickets.extend((1..=hidden).map(|nth| {
+    record.tickets.extend((1..=hidden_open).map(|nth| {
         let reason =
             "GitHub counts a sub-issue here that it did not give. Your token may not see its repository.";
         unknown(map, format!("hidden-{nth}"), "A sub-issue that could not be read", reason)
@@ -178,9 +184,12 @@ fn ticket(child: &Child, home: &str, rows: &HashSet<Address>) -> TicketRecord {
         })
         .collect();
     let open = native().filter(|blocker| blocker.state == IssueState::Open).count();
-    let counted = child.issue_dependencies_summary.map_or(0, |summary| summary.blocked_by);
-    if counted > open {
-        let name = match counted - open {
+    // With every blocker in sight, their own states outrank a count that may be behind.
+    let hidden = child.issue_dependencies_summary.map_or(0, |counts| {
+        counts.blocked_by.saturating_sub(open).min(counts.total_blocked_by.saturating_sub(blockers.len()))
+    });
+    if hidden > 0 {
+        let name = match hidden {
             1 => "an issue that you cannot see".to_owned(),
             hidden => format!("{hidden} issues that you cannot see"),
         };

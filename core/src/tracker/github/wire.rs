@@ -186,6 +186,8 @@ pub struct Label {
 pub struct DependenciesSummary {
     /// Open blockers, seen or not.
     pub blocked_by: usize,
+    /// Closed ones too.
+    pub total_blocked_by: usize,
 }
 
 #[derive(Deserialize)]

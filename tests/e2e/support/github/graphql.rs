@@ -219,7 +219,8 @@ impl Object<'_> {
                 self.object(Node::Plain("SubIssuesSummary", fields))
             }
             "issueDependenciesSummary" => {
-                let fields = json!({ "blockedBy": issue.blockers.len() - closed(&issue.blockers) });
+                let open = issue.blockers.len() - if self.0.counts_lag { 0 } else { closed(&issue.blockers) };
+                let fields = json!({ "blockedBy": open, "totalBlockedBy": issue.blockers.len() });
                 self.object(Node::Plain("IssueDependenciesSummary", fields))
             }
             _ => Err(self.unknown_field_error(info)),

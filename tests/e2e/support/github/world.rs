@@ -92,6 +92,8 @@ pub struct World {
     pub reset_at: Timestamp,
     /// Fields that an older Enterprise Server does not have.
     pub lacks: &'static [&'static str],
+    /// The count of open blockers has yet to notice any that closed.
+    pub counts_lag: bool,
     /// Happens to every request while it is set.
     pub fault: Option<Fault>,
     /// Gives the same bytes for the same query, so that a benchmark does not time the stand-in.
@@ -111,6 +113,7 @@ impl World {
             remaining: Some(5000),
             reset_at: clock + SignedDuration::from_hours(1),
             lacks: &[],
+            counts_lag: false,
             fault: None,
             replay: None,
             seen: vec![],
