@@ -109,6 +109,7 @@ fn finding(files: usize) {
 
 /// A first read in this process and by `route --json`, beside loading the same files and parsing them as CommonMark.
 fn reading(folder: &Path, tickets: usize) {
+    let rounds = if tickets > 1_000 { 3 } else { 9 };
     let parse = || {
         timed(|| {
             for entry in fs::read_dir(folder.join(ISSUES)).unwrap() {
@@ -118,7 +119,11 @@ fn reading(folder: &Path, tickets: usize) {
         })
     };
     let ours = || timed(|| assert_eq!(markdown::read(folder).maps[0].tickets.len(), tickets));
-    report_ratio(&format!("Read {tickets} tickets"), "parsing their Markdown", side_by_side(5, ours, parse));
+    report_ratio(
+        &format!("Read {tickets} tickets"),
+        "parsing their Markdown",
+        side_by_side(rounds, ours, parse),
+    );
     let home = tempfile::tempdir().unwrap();
     let route = || {
         quietly(
@@ -131,7 +136,7 @@ fn reading(folder: &Path, tickets: usize) {
     report_ratio(
         &format!("route --json, {tickets} tickets"),
         "parsing their Markdown",
-        side_by_side(5, route, parse),
+        side_by_side(rounds, route, parse),
     );
 }
 

@@ -165,7 +165,8 @@ impl<'a> Reader<'a> {
             text.starts_with(['(', '（']) && outside_parentheses(text).all(|(.., outside)| !outside);
         let text = if enclosed { text.trim_matches(['(', ')', '（', '）']) } else { text };
         let first = text.trim_start_matches(['[', '"', '\'', ' ']);
-        let opening = split_while(first, |c| !is_atom(c) && !"(（,;".contains(c)).0;
+        let opening =
+            split_while(first.trim_start_matches(['(', '（']), |c| !is_atom(c) && !"()（）,;".contains(c)).0;
         let dash = first.starts_with(['—', '–']) || (first.starts_with('-') && is_nothing(opening));
         if dash || (opening.contains(char::is_alphanumeric) && is_nothing(opening)) {
             return;

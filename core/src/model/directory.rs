@@ -14,6 +14,8 @@ const MOST_JOINTS: usize = 6;
 #[derive(PartialEq, Eq, Hash)]
 enum Name {
     Number(String),
+    /// The `4` of `4a` and `4b`.
+    Split(String),
     /// The `2` of `G2`.
     Digits(u64),
     Path(String),
@@ -67,6 +69,10 @@ impl<'a> Directory<'a> {
             }
             for (number, _) in ticket.numbers.iter().filter_map(|number| Number::opening(number)) {
                 own.extend([Name::Number(number.to_string()), Name::Digits(number.value)]);
+                own.extend(
+                    (!number.suffix.is_empty())
+                        .then(|| Name::Split(format!("{}{}", number.series, number.value))),
+                );
                 series.insert(number.series);
             }
             for name in own {
@@ -93,7 +99,8 @@ impl<'a> Directory<'a> {
 
     fn by_number(&self, text: &str) -> Option<&[usize]> {
         let (number, _) = Number::opening(text)?;
-        self.get(&Name::Number(number.to_string())).or_else(|| {
+        let exact = self.get(&Name::Number(number.to_string()));
+        exact.or_else(|| self.get(&Name::Split(number.to_string()))).or_else(|| {
             // `T03` for `03-slug.md`, and `3` for `T03-slug.md`.
             let loose =
                 number.series.len() <= 2 && number.suffix.is_empty() && !self.series.contains(&number.series);

@@ -12,6 +12,7 @@ use super::{
 /// In bytes, with its emphasis.
 const LONGEST_KEY: usize = 48;
 const JOINTS: [char; 5] = ['·', '|', '•', '｜', '・'];
+const COLONS: [char; 3] = [':', '：', '='];
 const DRESS: [char; 4] = ['*', '_', '`', ' '];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,16 @@ pub struct Field {
     pub key: Key,
     /// Markdown. A list under the key has one item to a line.
     pub value: String,
+}
+
+impl Field {
+    /// Drops what is left of the emphasis around the key.
+    fn new(key: Key, value: &str) -> Self {
+        let value = value.trim_matches(|c: char| c.is_whitespace() || c == '*' || JOINTS.contains(&c));
+        let value = value.strip_prefix("__ ").or_else(|| value.strip_prefix("_ ")).unwrap_or(value);
+        let is_block_scalar = matches!(value, ">" | ">-" | "-");
+        Self { key, value: if is_block_scalar { String::new() } else { value.to_owned() } }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,9 +109,10 @@ impl Line {
 
 /// A comment of several lines that are not all header lines: a template or a note.
 fn is_commentary(html: &str) -> bool {
-    let mut contents = html.lines().map(|line| undress(line).0).filter(|content| !content.is_empty());
-    html.trim_start().starts_with("<!--")
-        && !contents.all(|content| has_key(content) || content == "wayfinder")
+    let is_note = |(content, listed): (&str, bool)| {
+        !(content.is_empty() || listed || has_key(content) || content == "wayfinder")
+    };
+    html.trim_start().starts_with("<!--") && html.lines().map(undress).any(is_note)
 }
 
 /// A line without its quote marks, bullet, heading marks or comment marks, and whether it had a bullet.
@@ -119,7 +131,7 @@ fn undress(line: &str) -> (&str, bool) {
 
 fn split_key(text: &str) -> Option<(&str, &str)> {
     let head = &text[..text.floor_char_boundary(LONGEST_KEY)];
-    let (at, colon) = head.char_indices().find(|(_, c)| matches!(c, ':' | '：' | '='))?;
+    let (at, colon) = head.char_indices().find(|(_, c)| COLONS.contains(c))?;
     Some((&text[..at], &text[at + colon.len_utf8()..]))
 }
 
@@ -134,10 +146,7 @@ fn field(text: &str) -> Option<Field> {
         Some((key, _, value)) => (key, value.to_owned()),
         None => without_colon(text)?,
     };
-    let value = value.trim_matches(|c: char| c.is_whitespace() || c == '*' || JOINTS.contains(&c));
-    let value = value.strip_prefix("__ ").or_else(|| value.strip_prefix("_ ")).unwrap_or(value);
-    let is_block_scalar = matches!(value, ">" | ">-" | "-");
-    Some(Field { key, value: if is_block_scalar { String::new() } else { value.to_owned() } })
+    Some(Field::new(key, &value))
 }
 
 fn known(key: &str) -> Option<Key> {
@@ -160,6 +169,9 @@ fn without_colon(text: &str) -> Option<(Key, String)> {
 
 /// The fields of one line, on which several may be joined.
 fn fields(line: &str) -> Vec<Field> {
+    if !line.contains(COLONS) {
+        return without_colon(line).map(|(key, value)| Field::new(key, &value)).into_iter().collect();
+    }
     let key_of =
         |text: &str| split_key(text).and_then(|(key, _)| known(key).filter(|_| !key.contains([',', ';'])));
     let mut cuts = vec![0];
@@ -184,7 +196,7 @@ fn fields(line: &str) -> Vec<Field> {
             (key, past_colon, in_value) = (key_of(rest), false, false);
         } else {
             in_value |= past_colon && (c.is_alphanumeric() || c == '—');
-            past_colon |= matches!(c, ':' | '：' | '=');
+            past_colon |= COLONS.contains(&c);
         }
     }
     cuts.push(line.len());

@@ -176,7 +176,7 @@ const PLACEHOLDERS: Table<()> = Table(&[((), &[
     "tbd", "tba", "todo$", "pending$", "open$", "unresolved", "unanswered", "not yet answered", "not yet resolved",
     "not yet decided", "not answered", "not resolved", "no answer yet", "to be filled", "to be written",
     "to be decided", "to be determined", "to be recorded", "filled in on", "filled in when", "filled on",
-    "fill in", "pendiente$", "待定", "待填写", "待补充",
+    "fill in", "blank", "leave blank", "empty until", "set when", "set on", "pendiente$", "待定", "待填写", "待补充",
 ])]);
 
 /// Opens a clause about the blockers before it: `01, 02, both resolved`.

@@ -169,11 +169,18 @@ pub fn record(folder: &Path, path: &str, listing: Listing, files: &mut Files) ->
         if place == Place::BesideMap && !tickets.is_empty() {
             break;
         }
-        let taken: HashSet<String> = tickets.iter().map(|(_, ticket)| ticket.id.0.clone()).collect();
-        for candidate in listing.candidates.iter().filter(|candidate| candidate.place == place) {
+        let here = listing.candidates.iter().filter(|candidate| candidate.place == place).map(|candidate| {
             let known = files.get(folder, &candidate.path);
+            (candidate, number(&candidate.name).or_else(|| known.page.as_ref()?.number.clone()), known)
+        });
+        let here: Vec<_> = here.collect();
+        let surest = here
+            .iter()
+            .filter(|(.., known)| place != Place::Attachments && has_traits(known.page.as_deref()));
+        let taken = surest.map(|(_, number, _)| number).chain(tickets.iter().map(|(number, _)| number));
+        let taken: HashSet<String> = taken.flatten().map(Number::to_string).collect();
+        for (candidate, number, known) in here {
             let page = known.page.as_deref();
-            let number = number(&candidate.name).or_else(|| page?.number.clone());
             if page.is_some_and(|page| page.labels.spec) {
                 spec.get_or_insert_with(|| candidate.path.clone());
             } else if is_ticket(place, page, number.as_ref(), &taken) {
@@ -206,17 +213,26 @@ pub fn record(folder: &Path, path: &str, listing: Listing, files: &mut Files) ->
     record
 }
 
-/// A number is enough where tickets are kept. Anything else has to have a ticket's header.
+/// Whether a file has anything of a ticket but a number. One that could not be read may have.
+fn has_traits(page: Option<&Page>) -> bool {
+    page.is_none_or(|page| {
+        page.labels.kind.is_some()
+            || page.status != Status::Unstated
+            || page.has_question
+            || !page.references.is_empty()
+    })
+}
+
+/// A number is enough where tickets are kept, unless it is `taken` by a file that is more like a ticket.
 fn is_ticket(place: Place, page: Option<&Page>, number: Option<&Number>, taken: &HashSet<String>) -> bool {
+    let has_own_number = number.is_some_and(|number| !taken.contains(&number.to_string()));
     let typed = page.is_some_and(|page| page.labels.kind.is_some());
-    let stated = page.is_some_and(|page| page.status != Status::Unstated);
     match place {
         _ if page.is_some_and(|page| page.labels.map && page.has_map_sections) => false,
-        Place::Tickets => number.is_some() || typed || stated || page.is_none(),
-        Place::BesideMap => number.is_some() || typed,
-        Place::Attachments => {
-            typed && stated && number.is_some_and(|number| !taken.contains(&number.to_string()))
-        }
+        Place::Tickets => has_own_number || has_traits(page),
+        Place::BesideMap if number.is_some() => has_own_number || has_traits(page),
+        Place::BesideMap => typed || page.is_some_and(|page| page.has_question),
+        Place::Attachments => has_own_number && typed,
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::model::{
     fields::{self, Field, Line},
     outline::{Block, Kind, Outline},
-    vocabulary::{HEADINGS, Heading, Key, STATUSES, words},
+    vocabulary::{HEADINGS, Heading, Key, STATUSES, TYPES, words},
 };
 
 pub struct Document {
@@ -48,17 +48,29 @@ impl Document {
         let body_start = body_start.map_or(text.len(), |block| block.range.start);
         for run in lines.chunk_by(|a, b| a.run == b.run) {
             // A ticket need have no headings, so once it has a status, a paragraph is its body.
-            let is_prose = has_status && !run[0].keyed && !is_late_header(&run[1..]);
+            let is_prose = has_status && !run[0].keyed && late_header(run, false).is_empty();
             if run[0].range.start < body_start && !is_prose {
                 has_status |= run.iter().flat_map(|line| &line.fields).any(|field| field.key == Key::Status);
                 header.extend(run.iter().flat_map(|line| line.fields.clone()));
                 cuts.extend(
                     run.iter().filter(|line| is_only_header(text, line)).map(|line| line.range.clone()),
                 );
-            } else if is_late_header(run) {
-                late.extend(run.iter().flat_map(|line| line.fields.clone()));
+            } else {
+                let ends_file = run.last().map(|line| &line.range) == lines.last().map(|line| &line.range);
+                late.extend(late_header(run, ends_file).iter().flat_map(|line| line.fields.clone()));
             }
         }
+        // With no other header, a fenced one at the very top is no sample.
+        if let Some(code) = outline
+            .blocks
+            .first()
+            .filter(|block| block.kind == Kind::Code && header.is_empty() && late.is_empty())
+        {
+            header = Some(front_fields(&code.text)).filter(|fields| fields.len() > 1).unwrap_or_default();
+        }
+        let in_title = title.iter().flat_map(|title| text[title.range.clone()].split_whitespace());
+        let markers = in_title.filter(|word| word.contains("wayfinder:"));
+        header.extend(markers.map(|marker| Field { key: Key::Labels, value: marker.to_owned() }));
         Ok(Self {
             heading: title.as_ref().map(Block::line),
             header,
@@ -147,20 +159,22 @@ fn opens_body(block: &Block, lines: &[Line]) -> bool {
     block.level().is_some() && block.meaning() != Some(Heading::Header) && !is_field()
 }
 
-/// Whether a run of lines in the body is a header in the wrong place, and not a look-alike.
-fn is_late_header(run: &[Line]) -> bool {
-    let fields = || run.iter().flat_map(|line| &line.fields);
-    let stands_alone = |field: &Field| match field.key {
-        Key::Status => STATUSES.meaning(&field.value).is_some(),
+/// The lines at the end of a run in the body that are a header in the wrong place, and not a look-alike.
+fn late_header(run: &[Line], ends_file: bool) -> &[Line] {
+    let lines = &run[run.iter().rposition(|line| !line.keyed).map_or(0, |prose| prose + 1)..];
+    let alone = lines.len() == run.len() && lines.iter().all(|line| !line.listed);
+    let is_credible = |field: &&Field| match field.key {
+        Key::Status => {
+            STATUSES.meaning(&field.value).is_some()
+                || (ends_file && field.value.starts_with(char::is_alphabetic))
+        }
+        Key::Type => field.value.contains("wayfinder") || TYPES.meaning(&field.value).is_some(),
         Key::Labels => field.value.contains("wayfinder"),
-        Key::BlockedBy => true,
+        Key::BlockedBy | Key::Assignee => true,
         _ => false,
     };
-    let has = |key| fields().any(|field| field.key == key);
-    let in_company =
-        has(Key::Status) && [Key::Type, Key::Labels, Key::BlockedBy, Key::Assignee].into_iter().any(has);
-    run.iter().all(|line| line.keyed)
-        && (in_company || (run.iter().all(|line| !line.listed) && fields().any(stands_alone)))
+    let credible = lines.iter().flat_map(|line| &line.fields).filter(is_credible).count();
+    if credible > usize::from(!alone) { lines } else { &[] }
 }
 
 /// A written-out resolution is worth reading, and a table cannot lose some of its rows.

@@ -27,6 +27,7 @@ pub struct Page {
     pub assignees: Vec<String>,
     pub references: Vec<Reference>,
     pub body: Arc<str>,
+    pub has_question: bool,
     pub has_map_sections: bool,
 }
 
@@ -40,12 +41,7 @@ impl Page {
         }
         let stated = stated.filter(|stated| stated.contains(|c: char| !"\"'—–-~ ".contains(c)));
         let standing = stated.as_deref().and_then(standing);
-        let in_title = document
-            .heading
-            .iter()
-            .flat_map(|title| title.split(' '))
-            .filter(|word| word.contains("wayfinder:"));
-        let labels: Vec<String> = document.values(Key::Labels).chain(in_title).flat_map(items).collect();
+        let labels: Vec<String> = document.values(Key::Labels).flat_map(items).collect();
         let status = status(&document, stated.as_deref(), standing, &labels);
 
         let mut references = body::blockers_of(document.value(Key::BlockedBy), &document.outline);
@@ -82,6 +78,7 @@ impl Page {
                 .find(|names| !names.is_empty())
                 .unwrap_or_default(),
             references,
+            has_question: has(Heading::Question),
             has_map_sections: has(Heading::Destination) && has(Heading::Decisions),
             body: document.body.as_str().into(),
         })
@@ -150,7 +147,8 @@ fn standing(value: &str) -> Option<Standing> {
     let mut clauses = clauses(last.unwrap_or(value));
     let clause = clauses.next()?;
     let (first, rest) = STATUSES.opening(&clause)?;
-    let is_menu = value.contains(['|', '/']) && STATUSES.opening(rest).is_some_and(|(next, _)| next != first);
+    let is_menu = value.contains(['|', '/'])
+        && rest.split(' ').any(|word| STATUSES.exactly(word) == Some(Standing::Finished));
     let second = only_status(undated(rest)).or_else(|| only_status(&clauses.next()?));
     match (first, second) {
         // `open | claimed | resolved` is a template that nobody filled in.
@@ -224,7 +222,10 @@ fn kind(
     let weaker = || {
         // `HITL (grilling)`, and labels with no prefix.
         let bare = labels.iter().filter_map(|label| TYPES.exactly(&words(label.rsplit(':').next()?)));
-        values.iter().map(|value| kinds(value)).chain([bare.collect()]).find(|kinds| !kinds.is_empty())
+        let anywhere = |value: &String| {
+            words(value).split(' ').filter_map(|word| TYPES.exactly(word)).collect::<Vec<_>>()
+        };
+        values.iter().map(anywhere).chain([bare.collect()]).find(|kinds| !kinds.is_empty())
     };
     if stated.is_none() && labelled.is_none() {
         stated = weaker();
@@ -262,8 +263,8 @@ fn assignees(value: &str) -> Vec<String> {
     {
         return Vec::new();
     }
-    let bare = without_parentheses(&value);
-    // A remark alone, such as `(blank until claimed)`, names nobody.
+    let bare = Some(without_parentheses(&value)).filter(|bare| !bare.trim().is_empty());
+    let bare = bare.unwrap_or_else(|| value.replace(['(', ')'], ""));
     let names = bare.split(['—', '–']).next().unwrap_or_default().split([',', '、']);
     let names = names.map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'@*".contains(c)));
     names.filter(|name| !is_nothing(name)).map(str::to_owned).collect()

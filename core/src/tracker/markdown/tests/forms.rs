@@ -15,7 +15,9 @@ fn check(cases: &[(impl AsRef<str>, &str)], tell: impl Fn(&Ticket) -> String) {
         let title = titles.get(number - 1).unwrap_or(&"Other");
         folder.ticket(&format!("0{number}-part-{number}.md"), format!("# {title}\nStatus: open"));
     }
-    for name in ["04b-extra.md", "G2-group.md", "G3-group.md", "14-late-sample-run.md"] {
+    for name in
+        ["04b-extra.md", "G2-group.md", "G3-group.md", "09a-half.md", "09b-half.md", "14-late-sample-run.md"]
+    {
         folder.ticket(name, "Status: open");
     }
     for (at, (text, _)) in cases.iter().enumerate() {
@@ -78,6 +80,11 @@ fn every_dress_of_a_header_reads_the_same() {
         "# T\n## Status: resolved\n## Type: grilling\n## Depends on\nBlocked by 02 and 08, which settle it.",
         "# T\n## Metadata\n- Type: grilling\n- Status: resolved\n- Depends on: 02, 08",
         "# T\n## Question\nWhy?\n\nType: grilling\nStatus: resolved\nBlocked by: 02, 08",
+        "# T\n## Question\nWhy?\nType: grilling\nStatus: resolved\nBlocked by: 02, 08",
+        "# T\n## Question\nWhy?\n\n**Type:** grilling\n\n**Status:** resolved\n\n**Blocked by:** 02, 08",
+        "# T\n## Answer\nSo.\n## Tracking\n- Type: grilling\n- Blocked by: 02, 08",
+        "# T\n```yaml\ntype: grilling\nstatus: resolved\nblocked_by: [02, 08]\n```\n## Question",
+        "# T <!-- wayfinder:grilling -->\n<!--\nstatus: resolved\nblocked_by:\n  - 02\n  - 08\n-->",
         "# T\nType: grilling · closed\n\n**Blocked by:**\n\n- 02\n- 08\n\n- [ ] It works",
         "# T\n- **Tipo**: grilling\n- **Estado**: cerrado\n- **Bloqueado por**: 02 y 08",
         "# T\n类型：grilling\n状态：完成（今天）\n依赖：02、08",
@@ -100,7 +107,7 @@ fn statuses() {
             "2031-08-05 resolved", "resolved — dropped the cache", "open → resolved", "~~open~~ resolved",
             "resolved -> open questions went to 04", "`resolved`", "**resolved**: use SQLite", "resuelto", "已完成",
         ]),
-        ("Takeable", &["open", "pending", "unclaimed", "needs-triage", "ready-for-agent", "Ready for human", "abierto", "", "blocked"]),
+        ("Takeable", &["open", "pending", "unclaimed", "needs-triage", "ready-for-agent", "Ready for human", "abierto", "open / unclaimed", "pending / blocked", "", "blocked"]),
         ("Claimed", &["claimed", "In Progress", "in_progress", "claimed by an agent", "open (claimed)", "🚧 in-progress"]),
         ("Blocked", &["blocked by 02", "Blocked (on #2)"]),
         ("Out of scope", &[
@@ -126,6 +133,7 @@ fn with_no_status_the_body_decides() {
         ("# Answer caching\nType: task\n\nText.", "Takeable"),
         ("## Ruled out\nToo big.", "Out of scope"),
         ("Resolution: dropped the cache", "Resolved"),
+        ("## Question\nWhy?\n\nStatus: parked", "Unknown"),
         ("## Question\nThe server says\nStatus: closed\n\n- Status: done\n\nStatus: 200 OK", "Takeable"),
         ("Status: open\n## Answer\nA draft.", "Takeable"),
     ];
@@ -160,9 +168,13 @@ fn claims() {
         "TBD",
         "~~me~~",
         "<name>",
+        "(blank until claimed)",
     ];
-    let groups: &[(_, &[_])] =
-        &[("", &nobody), ("me", &["me", "@me (2031-01-02) — started", "[\"me\"]"]), ("me you", &["me, you"])];
+    let groups: &[(_, &[_])] = &[
+        ("", &nobody),
+        ("me", &["me", "(me)", "@me (2031-01-02) — started", "[\"me\"]"]),
+        ("me you", &["me, you"]),
+    ];
     check(&[lines("Assignee", groups), lines("Claimed by", groups)].concat(), |ticket| {
         ticket.assignees.join(" ")
     });
@@ -173,7 +185,7 @@ fn types() {
     #[rustfmt::skip]
     let groups: &[(_, &[_])] = &[
         ("Task", &["task", "Task (AFK)", "`wayfinder:task`", "AFK task", "task | **HITL**", "task — not research", "HITL\nLabel: wayfinder-task", "AFK\nTags: [ui, task]"]),
-        ("Grilling", &["grilling → task", "HITL (grilling)", "HITL — grilling", "grilling (then a prototype)"]),
+        ("Grilling", &["grilling → task", "HITL (grilling)", "HITL — grilling", "design grilling", "grilling (then a prototype)"]),
         ("", &["HITL", "bug", "", "research + grilling", "task\nLabels: wayfinder:research"]),
     ];
     check(&lines("Type", groups), kind);
@@ -191,10 +203,11 @@ fn blockers_are_told_from_remarks() {
             "Sync, merge and undo, 05", "02, 05 (see 07)", "02, 05 — both need 14 samples",
         ]),
         ("1 2 3", &["01–03", "1-3", "#1 - #3", "01..03", "1 to 3", "Storage model, Sync, merge and undo, 3 ways to share"]),
-        ("7 8 14", &["07–14"]),
+        ("9a 9b", &["09"]),
+        ("7 8 9a 9b 14", &["07–14"]),
         ("4b G2 G3", &["04b, G2–G3", "4B, g2, G3"]),
         ("2", &["02 (see 07)", "02 — 3 parts", "02 3D view", "02 – 10 ways to sync", "\"sync, merge and undo\" (resolved)"]),
-        ("", &["", "—", "-", "[]", "none", "None — 14 samples ready", "(none — 02 is unrelated)", "n/a", "— (was 02)", "~~02~~ cleared", "nothing, see 03", "无"]),
+        ("", &["", "—", "-", "[]", "none", "None — 14 samples ready", "(none — 02 is unrelated)", "n/a", "(none) — but see 03", "— (was 02)", "~~02~~ cleared", "nothing, see 03", "无"]),
         ("?", &["99", "a reply from the vendor", "1-999999999", "2031-01-02", "[Notes](../research/02-part-2.md)", "them/lib#2"]),
         ("2 ?", &["02, legal review"]),
     ];

@@ -56,6 +56,8 @@ fn tickets_are_told_from_the_files_around_them() {
         ("08-own-folder/sketch.md", "# A sketch"),
         ("G2-group.md", OPEN),
         ("oauth2-flow.md", OPEN),
+        ("G2-group-findings.md", "# What was found"),
+        ("plain.md", "## Question\nWhy?"),
         ("README.md", OPEN),
         ("_template.md", OPEN),
         (".#04-lock.md", OPEN),
@@ -69,7 +71,7 @@ fn tickets_are_told_from_the_files_around_them() {
     }
     let maps = folder.read().maps;
     assert_eq!(ids(&maps[0]), ["5"]);
-    assert_eq!(ids(&maps[1]), ["0", "4", "4b", "7", "8", "10", "G2", "oauth2-flow"]);
+    assert_eq!(ids(&maps[1]), ["0", "4", "4b", "7", "8", "10", "G2", "oauth2-flow", "plain"]);
     assert_eq!(maps[1].tickets[2].state, State::Resolved);
     assert_eq!(maps[1].spec.as_ref().unwrap().source.as_str(), ".scratch/sync/SPEC.md");
 }
