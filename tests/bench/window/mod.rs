@@ -39,7 +39,10 @@ pub fn run_by_name(asked: &[String]) -> bool {
         [EMPTY] => {
             let viewport = eframe::egui::ViewportBuilder::default().with_inner_size([1440.0, 880.0]);
             let options = eframe::NativeOptions { viewport, ..Default::default() };
-            eframe::run_ui_native(EMPTY, options, |_, _| {}).unwrap();
+            eframe::run_ui_native(EMPTY, options, |ui, _| {
+                _ = eframe::egui::CentralPanel::default().show(ui, |_| {})
+            })
+            .unwrap();
         }
         _ => return false,
     }

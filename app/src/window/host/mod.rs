@@ -2,6 +2,7 @@
 
 mod apply;
 mod attention;
+mod flat;
 mod gather;
 mod input;
 mod jobs;
@@ -61,6 +62,7 @@ struct Window {
     wake: Wake,
     memory: gather::Memory,
     attention: attention::Attention,
+    flat: Option<Arc<flat::Flat>>,
     /// Closing no longer asks.
     quitting: bool,
 }
@@ -72,7 +74,7 @@ pub fn run(opening: Opening) -> Result<()> {
     let waker = context.clone();
     let wake = Wake::new(move || waker.get().into_iter().for_each(Context::request_repaint));
     // The reading starts here, so that it overlaps with the start of the graphics.
-    let window = Window::new(opening, demo.as_ref(), wake)?;
+    let mut window = Window::new(opening, demo.as_ref(), wake)?;
     #[cfg(unix)]
     outside::quit_on_signals(window.sessions.clone(), window.unattended.clone(), window.jobs.reporter())?;
 
@@ -95,6 +97,7 @@ pub fn run(opening: Opening) -> Result<()> {
     };
     let create = |creation: &eframe::CreationContext| {
         theme::install(&creation.egui_ctx);
+        window.flat = creation.wgpu_render_state.as_ref().and_then(flat::Flat::if_needed);
         #[cfg(target_os = "macos")]
         macos::install(&creation.egui_ctx);
         tracing::info!("The window is open");
@@ -157,6 +160,7 @@ impl Window {
             feeds: HashMap::new(),
             wake,
             attention: attention::Attention::default(),
+            flat: None,
             quitting: false,
         };
         match folder {
@@ -223,6 +227,12 @@ impl eframe::App for Window {
         macos::supply_keys(raw);
         input::supply_clipboard_keys(ctx, &self.scene, &self.view, raw);
         input::one_step_a_frame(ctx, &mut self.memory.typed_ahead, &self.view, raw);
+    }
+
+    fn output_hook(&mut self, _: &Context, output: &mut egui::FullOutput) {
+        if let Some(flat) = &self.flat {
+            flat.take_over(output);
+        }
     }
 
     fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {

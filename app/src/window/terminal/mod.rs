@@ -127,7 +127,7 @@ impl TerminalView {
         });
 
         let painter = ui.painter_at(pane);
-        painter.add(paint::block(pane, paint::named(&frame.palette, NamedColor::Background)));
+        painter.rect_filled(pane, 0, paint::named(&frame.palette, NamedColor::Background));
         canvas.paint(&painter, layout, &frame, focused);
         showing::keep_canvas(&ctx, terminal, canvas);
         if let Some(link) = hovered {
