@@ -22,7 +22,7 @@ pub struct Server {
     pub tools: Vec<&'static str>,
     /// Nobody is there to approve a call, so these tools, and no others, are approved by name.
     pub unattended: bool,
-    /// The names that commands need. codex passes a server only those that it is told to.
+    /// The names that commands and `gh` may need. codex passes a server only those that it is told to.
     pub variables: Vec<String>,
     /// A file that holds [`PI_EXTENSION`].
     pub pi_extension: String,

@@ -14,6 +14,7 @@ use crate::{
     agent::mcp,
     env::Environment,
     model::{MapId, TicketId},
+    tracker::github::Link,
 };
 
 /// Whom evidence is counted to.
@@ -118,6 +119,8 @@ pub struct Grant {
     pub tools: BTreeSet<Tool>,
     pub commands: Commands,
     pub subject: Subject,
+    /// The granter's [`Link::api`]. The server's own environment is the agent's, which a folder can set.
+    pub github_api: Option<String>,
 }
 
 impl Grant {
@@ -125,7 +128,14 @@ impl Grant {
     pub fn new(owner: Owner, folder: &Path, access: Access) -> Self {
         let tools = Tool::ALL.into_iter().filter(|tool| tool.needs() <= access).collect();
         let subject = Subject { folder: folder.to_owned(), map: None, ticket: None };
-        Self { owner, folder: folder.to_owned(), tools, commands: Commands::Any, subject }
+        Self {
+            owner,
+            folder: folder.to_owned(),
+            tools,
+            commands: Commands::Any,
+            subject,
+            github_api: Link::default().api,
+        }
     }
 
     /// For a client that someone set up by hand. It has the same owner at each start, and so its old results.
@@ -162,10 +172,7 @@ impl Grant {
             argv: vec![text(binary)?, "mcp".into(), format!("--grant={}", handover.encode()?)],
             tools: self.tools.iter().map(|tool| tool.name()).collect(),
             unattended: !self.owner.role.is_empty(),
-            variables: names
-                .filter(|_| self.tools.contains(&Tool::CommandStart))
-                .map(str::to_owned)
-                .collect(),
+            variables: names.map(str::to_owned).collect(),
             pi_extension: text(&write_pi_extension(home)?)?,
             opencode_config: environment
                 .get(mcp::OPENCODE_CONFIG)

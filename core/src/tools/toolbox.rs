@@ -20,7 +20,7 @@ use crate::{
     env::{Environment, Harvests},
     model::{MapId, TicketId},
     store::Store,
-    tracker,
+    tracker::{self, github::Link},
 };
 
 /// Who is calling, and where their evidence goes.
@@ -134,7 +134,9 @@ impl Toolbox {
         let is_own = asked.is_none() || asked == subject.map;
         let ticket = word(ticket).map(TicketId).or(subject.ticket.clone().filter(|_| is_own));
         let (store, only) = (&self.desk.store, asked.or(subject.map.clone()));
-        let snapshot = tracker::read_once(&subject.folder, store, &self.harvests, only.as_ref())?;
+        let link = Link { api: self.desk.grant.github_api.clone(), ..Link::default() };
+        let snapshot =
+            tracker::read_once_with(&subject.folder, store, &self.harvests, only.as_ref(), link.clone())?;
         let map = match (snapshot.maps.as_slice(), snapshot.failures.first()) {
             ([map], _) => map,
             ([], Some(failure)) => return Err(Error::from(failure.clone()).into()),
@@ -156,8 +158,13 @@ impl Toolbox {
         };
         let ticket = ticket.map(find).transpose()?;
         let discussed = ticket.into_iter().flat_map(|ticket| brief::discussed(map, ticket));
-        let comments =
-            tracker::read_comments(&subject.folder, store, &self.harvests, discussed.map(|one| &one.source));
+        let comments = tracker::read_comments(
+            &subject.folder,
+            store,
+            &self.harvests,
+            &link,
+            discussed.map(|one| &one.source),
+        );
         Ok(brief::with_comments(map, ticket, &comments).into())
     }
 }

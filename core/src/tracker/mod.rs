@@ -12,5 +12,5 @@ mod snapshot;
 pub use binding::{Binding, Bound, Refusal, Remote, Repository};
 pub use failure::{Failure, FailureKind};
 pub use feed::Feed;
-pub use once::{read_comments, read_once};
+pub use once::{read_comments, read_once, read_once_with};
 pub use snapshot::*;

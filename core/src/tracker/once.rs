@@ -24,6 +24,16 @@ pub fn read_once(
     harvests: &Harvests,
     only: Option<&MapId>,
 ) -> Result<Snapshot> {
+    read_once_with(folder, store, harvests, only, Link::default())
+}
+
+pub fn read_once_with(
+    folder: &Path,
+    store: &Store,
+    harvests: &Harvests,
+    only: Option<&MapId>,
+    link: Link,
+) -> Result<Snapshot> {
     if !folder.is_dir() {
         return Err(Error::usage(format!("There is no folder at {}.", folder.display())));
     }
@@ -31,7 +41,7 @@ pub fn read_once(
     let (on_github, in_files) = thread::scope(|scope| {
         // Side by side: one waits for a login shell and the network, the other for the disk.
         let wanted = only.is_none() || number.is_some();
-        let github = wanted.then(|| scope.spawn(|| read_github(folder, store, harvests, number)));
+        let github = wanted.then(|| scope.spawn(|| read_github(folder, store, harvests, number, link)));
         let in_files = number.is_none().then(|| markdown::read(folder));
         (github.map(|github| github.join().unwrap_or_else(|panic| resume_unwind(panic))), in_files)
     });
@@ -55,7 +65,7 @@ pub fn read_once(
     Ok(snapshot)
 }
 
-fn read_github(folder: &Path, store: &Store, harvests: &Harvests, only: Option<u64>) -> Snapshot {
+fn read_github(folder: &Path, store: &Store, harvests: &Harvests, only: Option<u64>, link: Link) -> Snapshot {
     let mut github = GitHub::new(folder, store, harvests, Link::default());
     let mut snapshot = Snapshot { binding: github.bind().clone(), ..Snapshot::default() };
     if snapshot.binding.repository().is_none() {
@@ -84,13 +94,14 @@ pub fn read_comments<'a>(
     folder: &Path,
     store: &Store,
     harvests: &Harvests,
+    link: &Link,
     issues: impl Iterator<Item = &'a Source>,
 ) -> BTreeMap<Source, Vec<Comment>> {
     let mut github = None;
     let read = |source: &Source| {
         let Source::Issue { repository, number, .. } = source else { return None };
         let github = github.get_or_insert_with(|| {
-            let mut github = GitHub::new(folder, store, harvests, Link::default());
+            let mut github = GitHub::new(folder, store, harvests, link.clone());
             github.bind();
             github
         });

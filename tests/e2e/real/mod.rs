@@ -3,3 +3,5 @@
 mod loops;
 mod standin;
 mod tools;
+#[cfg(target_os = "linux")]
+mod tools_in_the_window;

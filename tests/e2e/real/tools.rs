@@ -166,7 +166,5 @@ fn a_twenty_second_command_takes_one_wait() {
             (3, &json!(0), &json!("built\n"))
         );
     };
-    std::thread::scope(|threads| {
-        [Agent::Claude, Agent::Codex].map(|agent| _ = threads.spawn(move || wait(agent)))
-    });
+    std::thread::scope(|threads| Agent::BUILT_IN.map(|agent| _ = threads.spawn(move || wait(agent))));
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::github::GitHub;
 
 fn write_map(sandbox: &Sandbox, name: &str, notes: &str) {
     let map = format!(
@@ -56,4 +57,28 @@ fn a_choice_of_maps_is_asked_for_unless_the_session_has_its_own() {
     assert!(
         brief.as_str().unwrap().starts_with("# Offline sync") && brief.as_str().unwrap().contains("Who wins")
     );
+}
+
+#[test]
+fn on_github_an_answer_is_a_comment_and_the_folder_cannot_redirect_the_token() {
+    let mut sandbox = Sandbox::new();
+    // The agent's environment names one server, and the app's another.
+    let (of_the_folder, github) = (GitHub::behind(&mut sandbox), GitHub::start());
+    let map = github.world().chain("Offline sync", 2);
+    github
+        .world()
+        .edit(map + 1)
+        .comments
+        .extend(["Looking into it.".into(), "One file, in WAL mode.".into()]);
+    github.world().close(map + 1);
+    let grant = Grant::new(Owner::session(SESSION), &sandbox.project, Access::Read);
+    let mut client = serve(&sandbox, &Grant { github_api: Some(github.api()), ..grant });
+
+    let brief = client.call("map_brief", json!({"ticket": map + 2}));
+    let (_, blocker) = brief
+        .as_str()
+        .and_then(|brief| brief.split_once("## Blocker #2"))
+        .unwrap_or_else(|| panic!("{brief}"));
+    assert!(blocker.find("WAL mode").unwrap() < blocker.find("Looking into it").unwrap(), "{blocker}");
+    assert!(of_the_folder.world().seen.is_empty());
 }

@@ -4,6 +4,7 @@ mod brief;
 mod commands;
 mod control;
 mod crashes;
+mod page;
 mod paths;
 mod plans;
 
