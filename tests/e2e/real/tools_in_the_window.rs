@@ -1,7 +1,7 @@
 //! From the folder's setting to a paused wait: the real window, a real agent, and our server under it.
 
 use perseverance_core::{Home, agent::Agent, store::Store, tools::Access};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{
     Sandbox,
@@ -20,8 +20,7 @@ fn ours(request: &Request) -> Vec<String> {
     request.results.iter().filter(|result| !result.contains("too early")).cloned().collect()
 }
 
-/// `asks`: whether the agent wants the person's approval for the call of that number.
-fn the_person_steps_into_a_wait(agent: &Agent, asks: fn(usize) -> bool) {
+fn the_person_steps_into_a_wait(agent: &Agent) {
     let mut sandbox = Sandbox::new();
     let model = real::agents(&mut sandbox, |request| {
         let wait = || {
@@ -34,7 +33,7 @@ fn the_person_steps_into_a_wait(agent: &Agent, asks: fn(usize) -> bool) {
             (1, 0) => Reply::call("map_brief", json!({})),
             (1, 1) => Reply::call("inspection_plan", find_and_show("MARKER")),
             (1, 2) => Reply::call("command_start", json!({"argv": ["sh", "-c", "echo building; sleep 600"]})),
-            (1, 3 | 4) => wait(),
+            (1, _) if !request.mentions("paused these tools") => wait(),
             _ => Reply::text("I will wait for you."),
         }
     });
@@ -45,43 +44,41 @@ fn the_person_steps_into_a_wait(agent: &Agent, asks: fn(usize) -> bool) {
     store.set_setting(Some(&sandbox.project), "tools", &Access::Commands).unwrap();
     store.set_setting(Some(&sandbox.project), "agent", agent).unwrap();
 
+    // The person has allowed the tools that only read, as codex does by itself.
+    let settings = sandbox.home.join(".claude/settings.json");
+    let mut claude: Value = std::fs::read_to_string(&settings).unwrap().parse().unwrap();
+    claude["permissions"]["allow"] = ["map_brief", "inspection_plan", "command_wait"]
+        .iter()
+        .map(|tool| format!("mcp__perseverance__{tool}"))
+        .collect();
+    std::fs::write(settings, claude.to_string()).unwrap();
+
     let desktop = Desktop::start();
     let window = desktop.open(&sandbox, &["."]);
     window.wait_for_title("Offline sync");
     window.press("Return");
-    let requests = || model.requests().into_iter().filter(has_tools).count();
-    // Waits for the model to ask for a call, and approves it if the agent asks.
-    let call = |number: usize| {
-        wait_for(&format!("request {number}"), || requests() > number);
-        if asks(number) {
-            window.wait_for_title("needs you");
-            // claude ignores a key that comes just as its question does.
-            wait_for("the approval to be taken", || {
-                std::thread::sleep(std::time::Duration::from_millis(700));
-                let is_asking = requests() == number + 1 && window.title().contains("needs you");
-                is_asking.then(|| window.press("Return")).is_none()
-            });
-        }
+    let results = || model.requests().last().map(ours).unwrap_or_default();
+    // A key that comes before the question or the wait is lost, so it is pressed until it has worked.
+    let enter_until = |what: &str, worked: &dyn Fn() -> bool| {
+        wait_for(what, || {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            (!worked()).then(|| window.press("Return")).is_none()
+        });
     };
-    (0..4).for_each(call);
-    let results = || ours(model.requests().last().unwrap());
+    wait_for("the brief and the plan", || results().len() >= 2);
     assert!(
         results()[0].contains("## Ticket #1 Who wins a clash?") && results()[1].contains("fn merge()"),
         "{:?}",
         results()
     );
-
-    // Enter ends only a wait that has begun, so it is pressed until one has.
-    wait_for("Enter to end the wait", || {
-        window.press("Return");
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        results().len() == 4
-    });
-    assert!(results()[3].contains("new_input"), "{:?}", results());
-    call(4);
+    if *agent != Agent::Pi {
+        window.wait_for_title("needs you");
+        enter_until("the command to be approved", &|| results().len() > 2);
+    }
+    enter_until("Enter to end the wait", &|| results().len() > 3);
+    assert!(results()[3].contains("unobserved") && results()[3].contains("new_input"), "{:?}", results());
     window.choose("Pause or resume");
-    wait_for("Pause to end the wait", || results().len() == 5);
-    assert!(results()[4].contains("unobserved") && results()[4].contains("paused"), "{:?}", results());
+    wait_for("Pause to end the wait", || results().last().is_some_and(|result| result.contains("paused")));
     let session = store.unfinished_sessions().unwrap()[0].id.to_string();
     assert_eq!(store.operations(&session, 9).unwrap()[0].outcome, perseverance_core::tools::Outcome::Running);
 }
@@ -89,17 +86,17 @@ fn the_person_steps_into_a_wait(agent: &Agent, asks: fn(usize) -> bool) {
 #[test]
 #[ignore = "needs the real CLIs: tests/real"]
 fn claude() {
-    the_person_steps_into_a_wait(&Agent::Claude, |_| true);
+    the_person_steps_into_a_wait(&Agent::Claude);
 }
 
 #[test]
 #[ignore = "needs the real CLIs: tests/real"]
 fn codex() {
-    the_person_steps_into_a_wait(&Agent::Codex, |number| number == 2);
+    the_person_steps_into_a_wait(&Agent::Codex);
 }
 
 #[test]
 #[ignore = "needs the real CLIs: tests/real"]
 fn pi() {
-    the_person_steps_into_a_wait(&Agent::Pi, |_| false);
+    the_person_steps_into_a_wait(&Agent::Pi);
 }

@@ -28,6 +28,8 @@ pub(in crate::tools) const KEPT_BYTES: usize = 4 << 20;
 const PARTIAL_LINE: Duration = Duration::from_millis(5);
 const LONGEST_LINE: usize = 1 << 20;
 const SAVE_EVERY: Duration = Duration::from_millis(500);
+/// Ending a tree reads the whole process table, which would slow the answer to a wait.
+const HEAD_START: Duration = Duration::from_millis(20);
 /// How long a pipe may stay open after the exit: longer than it takes to end the tree.
 const LINGER: Duration = Duration::from_secs(3);
 
@@ -68,13 +70,17 @@ impl Process {
         let (events, heard) = bounded(16);
         drain(0, child.stdout.take(), events.clone());
         drain(1, child.stderr.take(), events.clone());
-        let (waited, kept) = (process.clone(), process.clone());
+        let (waited, kept, (keeping, all_kept)) = (process.clone(), process.clone(), bounded::<()>(0));
         thread::spawn(move || {
             let _ = events.send(Event::Exited(child.wait().ok().and_then(|status| status.code())));
-            // What it left in the background would hold the pipes open.
+            // The answer goes first, unless something left in the background holds the pipes open.
+            let _ = all_kept.recv_timeout(HEAD_START);
             waited.tree.end();
         });
-        thread::spawn(move || keeper.keep(&kept, &heard));
+        thread::spawn(move || {
+            keeper.keep(&kept, &heard);
+            drop(keeping);
+        });
         process
     }
 
