@@ -79,6 +79,7 @@ fn a_damaged_store_is_set_aside_once_however_many_start_together() {
     assert_eq!(kept.len(), 1);
     assert_eq!(fs::read_to_string(kept[0].join("store.sqlite")).unwrap(), "garbled ".repeat(999));
     assert!(warnings.iter().all(|warning| warning.contains(kept[0].to_str().unwrap())), "{warnings:?}");
+    assert!(sandbox.json(&["doctor"]).1.to_string().contains(kept[0].to_str().unwrap()));
 }
 
 #[test]

@@ -19,13 +19,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<ExitCode> {
     let folder = std::path::absolute(&arguments.folder).context(|| "Could not find the folder")?;
-    let home = Home::locate()?;
-    let store = super::open_store(&home)?;
+    let store = super::open_store(&Home::locate()?)?;
     let settings: Settings = store.settings(None)?;
     let harvests = Harvests::new(Wake::nobody());
     let snapshot = read_once(&folder, &store, &harvests, None)?;
     let report = Report::gather(Subject {
-        home: &home,
+        store: &store,
         harvests: &harvests,
         agents: &settings.agents,
         folder: Some((&folder, &snapshot)),

@@ -4,19 +4,17 @@ use std::path::Path;
 
 use super::{Health, Row, Section};
 use crate::{
-    Home,
     env::Environment,
     loops::{Engine, Listed, catalog},
     store::Store,
 };
 
-pub(super) fn section(home: &Home, environment: &Environment, folder: &Path) -> Section {
+pub(super) fn section(store: &Store, environment: &Environment, folder: &Path) -> Section {
     if catalog::files(folder).is_empty() {
         let row = Row::new("None", format!("{} holds no loop.", catalog::DIRECTORY));
         return Section::new("Loops", vec![row.hint("`perseverance loop init` adds five to start from.")]);
     }
-    let engine =
-        Store::open(home).and_then(|store| Engine::new(home.clone(), store, environment.clone(), folder));
+    let engine = Engine::new(store.home().clone(), store.clone(), environment.clone(), folder);
     let rows = engine.map_or_else(
         |error| vec![Row::problem("All", error)],
         |engine| engine.list().into_iter().map(row).collect(),

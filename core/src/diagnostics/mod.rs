@@ -9,7 +9,13 @@ use std::{fmt, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Home, Platform, agent::AgentSetup, env::Harvests, tracker::Snapshot};
+use crate::{
+    Error, Home, Platform,
+    agent::AgentSetup,
+    env::Harvests,
+    store::{Store, Trouble},
+    tracker::Snapshot,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
@@ -50,7 +56,7 @@ pub enum Health {
 /// What a report is about.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
-    pub home: &'a Home,
+    pub store: &'a Store,
     pub harvests: &'a Harvests,
     pub agents: &'a AgentSetup,
     /// The open folder, and what was last read from it.
@@ -62,13 +68,13 @@ impl Report {
     pub fn gather(subject: Subject) -> Self {
         let folder = subject.folder.map(|(folder, _)| folder).filter(|folder| folder.is_dir());
         let harvest = subject.harvests.get(folder);
-        let cwd = folder.unwrap_or(subject.home.path());
+        let cwd = folder.unwrap_or(subject.store.home().path());
 
         let mut sections = vec![shell::section(&harvest)];
         sections.extend(programs::sections(&harvest.environment, subject.agents, cwd));
         sections.extend(subject.folder.map(|(folder, snapshot)| tracker::section(folder, snapshot)));
-        sections.extend(folder.map(|folder| loops::section(subject.home, &harvest.environment, folder)));
-        sections.push(application(subject.home));
+        sections.extend(folder.map(|folder| loops::section(subject.store, &harvest.environment, folder)));
+        sections.push(application(subject.store));
 
         let inherited = crate::env::Environment::inherited();
         for row in sections.iter_mut().flat_map(|section| &mut section.rows) {
@@ -84,11 +90,18 @@ impl Report {
     }
 }
 
-fn application(home: &Home) -> Section {
+fn application(store: &Store) -> Section {
+    let home = store.home();
+    let store = match store.trouble() {
+        None => Row::new("Store", "No fault met").health(Health::Good),
+        Some(Trouble::Failing(error)) => Row::problem("Store", error),
+        Some(set_aside) => Row::new("Store", set_aside).health(Health::Warning),
+    };
     let (version, system) = (env!("CARGO_PKG_VERSION"), Platform::HERE.name());
     let rows = vec![
         Row::new("Version", format!("{version} for {system} on {}", std::env::consts::ARCH)),
         Row::new("Data", home.path().display()).verbatim(),
+        store,
         Row::new("Logs", home.path().join(Home::LOGS).display()).verbatim(),
     ];
     Section::new("perseverance", rows)

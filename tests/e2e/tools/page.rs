@@ -3,25 +3,21 @@
 use std::{sync::Arc, time::Duration};
 
 use egui_kittest::{Harness, SnapshotResults, kittest::Queryable};
-use jiff::Timestamp;
 use perseverance::window::{
     commands::Command,
-    panels,
-    scene::Scene,
-    theme,
     tools::{self, Supervised},
     view::{Page, Side, Tab, View},
 };
 use perseverance_core::{
-    Platform, Wake,
+    Wake,
     tools::{Change, Overseer, Oversight, Pause},
 };
 
 use super::*;
-use crate::support::{mcp::find_and_show, wait_for};
+use crate::support::{mcp::find_and_show, stage::Stage, wait_for};
 
 struct Window {
-    harness: Harness<'static, (Scene, View, Vec<Command>)>,
+    harness: Harness<'static, Stage>,
     overseer: Overseer,
 }
 
@@ -39,14 +35,8 @@ impl Window {
             widened: true,
             ..View::default()
         };
-        let state = (Scene::new(Timestamp::UNIX_EPOCH, Platform::Linux), view, Vec::new());
-        let builder = Harness::builder().with_size([620.0, 820.0]).with_context_setup(theme::install);
-        let harness = builder.build_ui_state(
-            |ui, (scene, view, sent): &mut (Scene, View, Vec<Command>)| {
-                sent.extend(panels::show(ui, scene, view))
-            },
-            state,
-        );
+        let stage = Stage { view, ..Stage::empty() };
+        let harness = stage.show(eframe::egui::Theme::Dark, [620.0, 820.0]);
         Self { harness, overseer: Overseer::start(store(sandbox), Wake::nobody()) }
     }
 
@@ -54,7 +44,7 @@ impl Window {
     #[track_caller]
     fn until(&mut self, wanted: impl Fn(&Oversight) -> bool) {
         self.harness.run_steps(2);
-        let (scene, view, sent) = self.harness.state_mut();
+        let Stage { scene, view, sent, .. } = self.harness.state_mut();
         for command in sent.drain(..) {
             if let Command::ChangeTools(owner, change) = command {
                 self.overseer.change(owner, change);
@@ -145,7 +135,7 @@ fn evidence_is_pictured_in_both_themes() {
         window.until(|seen| {
             seen.evidence.as_ref().is_some_and(|(handle, _)| *handle == seen.operations[row].handle)
         });
-        let scene = &mut window.harness.state_mut().0;
+        let scene = &mut window.harness.state_mut().scene;
         for (age, operation) in Arc::make_mut(&mut scene.oversight).operations.iter_mut().enumerate() {
             operation.started = scene.now - Duration::from_secs(age as u64 * 130);
         }

@@ -353,10 +353,10 @@ impl Window {
 
     /// Fetches what the page on screen shows.
     pub(super) fn refresh_page(&mut self) {
-        let home = self.store.home().clone();
+        let store = self.store.clone();
         if self.view.shows(&Page::Settings) {
             self.list_worktrees(|_| Ok(()));
-            self.jobs.spawn(move || replaced_prompts(&home));
+            self.jobs.spawn(move || replaced_prompts(store.home()));
         } else if let Some(folder) = self.scene.folder().filter(|_| self.view.shows(&Page::Loops)) {
             self.unattended.chore(folder, Chore::Read);
         } else if self.view.shows(&Page::Diagnostics) {
@@ -368,7 +368,7 @@ impl Window {
                 let folder = open.as_ref().map(|(folder, snapshot)| (folder.as_path(), &**snapshot));
                 Ok(News::Report(
                     number,
-                    Report::gather(Subject { home: &home, harvests: &harvests, agents: &agents, folder }),
+                    Report::gather(Subject { store: &store, harvests: &harvests, agents: &agents, folder }),
                 ))
             });
         }

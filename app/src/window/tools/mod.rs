@@ -97,9 +97,14 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, supervised: &Supervised) {
     let title = |ui: &mut Ui| _ = Line::new("Tools", Face::Title, theme.text).show(ui, 1);
     spread(ui, |ui| control.into_iter().for_each(|control| controls(ui, frame, supervised, &control)), title);
     Line::new(&supervised.title, Face::Body, theme.muted).show(ui, 2);
-    let reach = "Pause and Revoke hold only the tools that perseverance serves. They do not reach the agent's own \
-                 tools, or stop a command that is running.";
-    prose(ui, reach, Face::Small, theme.muted);
+    let is_run =
+        scene.board.jobs.iter().filter_map(|job| job.run.as_ref()).any(|run| run.id() == supervised.owner);
+    let reach = format!(
+        "Pause and Revoke hold only the tools that perseverance serves{}. They do not reach the agent's own tools, \
+         or stop a command that is running.",
+        if is_run { ", and Pause the run's next step" } else { "" }
+    );
+    prose(ui, &reach, Face::Small, theme.muted);
     let Some(control) = control else { return };
     if let Some(error) = &scene.oversight.failure {
         ui.add_space(6.0);
