@@ -30,3 +30,24 @@ pub fn limit_tools(store: &Store, folder: &Path, most: Access) -> Result<()> {
     let mut over = sessions.iter().filter(|record| record.folder == folder && record.tools > most);
     over.try_for_each(|record| store.change_control(&record.id.to_string(), Change::Limit(most)).map(drop))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Home, agent::prompt::Verb};
+
+    #[test]
+    fn turning_the_setting_down_narrows_that_folders_sessions_and_restores_none() {
+        let data = tempfile::tempdir().unwrap();
+        let store = Store::open(&Home::at(data.path()).unwrap()).unwrap();
+        let [running, revoked, elsewhere] = ["here", "here", "there"].map(|folder| {
+            let record = Record { tools: Access::Commands, ..Record::new(Path::new(folder), Verb::Ask) };
+            store.save_session(&record).unwrap();
+            record.id.to_string()
+        });
+        store.change_control(&revoked, Change::Permit(Access::Off)).unwrap();
+        limit_tools(&store, Path::new("here"), Access::Read).unwrap();
+        let left = [running, revoked, elsewhere].map(|owner| store.control(&owner).unwrap().access);
+        assert_eq!(left, [Access::Read, Access::Off, Access::Commands]);
+    }
+}

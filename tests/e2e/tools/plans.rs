@@ -136,6 +136,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
         });
     assert_eq!(outputs[0][1]["text"], text);
     assert!(outputs.iter().all(|output| *output == outputs[0]), "{outputs:?}");
+    sandbox.write("note", "cafe\u{301} MARKER");
+    assert_eq!(client.call("inspection_plan", find_and_show("é MARKER"))["status"], "completed");
 }
 
 #[test]

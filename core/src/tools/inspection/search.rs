@@ -13,6 +13,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch}
 use ignore::WalkState;
 use parking_lot::RwLock;
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{
     look::LARGEST_FILE,
@@ -30,8 +31,10 @@ pub(super) fn search(
     most: usize,
     gate: &Gate,
 ) -> Result<Result<Value, String>, Refusal> {
+    // An accent can be saved as one character or as two, and looks the same.
+    let forms = &[query.to_owned(), query.nfc().collect(), query.nfd().collect()];
     let matcher =
-        match RegexMatcherBuilder::new().fixed_strings(true).line_terminator(Some(b'\n')).build(query) {
+        match RegexMatcherBuilder::new().fixed_strings(true).line_terminator(Some(b'\n')).build_many(forms) {
             Ok(matcher) => matcher,
             Err(cause) => return Ok(Err(format!("Could not search for that: {cause}."))),
         };
@@ -57,7 +60,7 @@ pub(super) fn search(
             } else if !entry.file_type().is_some_and(|kind| kind.is_file()) {
                 return WalkState::Continue;
             }
-            let mut found = Found { query, most, lines: Vec::new() };
+            let mut found = Found { forms, most, lines: Vec::new() };
             if found.fill(&mut searcher, matcher, entry.path()).is_err() {
                 skipped.fetch_add(1, Relaxed);
             } else if !found.lines.is_empty() {
@@ -89,7 +92,7 @@ pub(super) fn search(
 
 /// The matches in one file.
 struct Found<'a> {
-    query: &'a str,
+    forms: &'a [String; 3],
     most: usize,
     lines: Vec<(u64, String)>,
 }
@@ -111,9 +114,9 @@ impl Sink for Found<'_> {
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
         let line = String::from_utf8_lossy(found.bytes());
         let line = line.trim_end_matches(['\r', '\n']).trim_start_matches('\u{feff}');
-        let at = line.find(self.query).unwrap_or(0);
+        let at = self.forms.iter().find_map(|form| line.find(form)).unwrap_or(0);
         let start = line.floor_char_boundary(at.saturating_sub(AROUND));
-        let end = line.ceil_char_boundary(at + self.query.len().min(AROUND) + AROUND);
+        let end = line.ceil_char_boundary(at + self.forms[0].len().min(AROUND) + AROUND);
         let mark = |cut: bool| if cut { "…" } else { "" };
         let text = format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len()));
         self.lines.push((found.line_number().unwrap_or(0), text));
