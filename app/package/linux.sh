@@ -6,7 +6,7 @@ tree="$STAGE/$name"
 install -D --strip "$BUILT/perseverance" "$tree/bin/perseverance"
 install -D -m 644 app/package/perseverance.desktop -t "$tree/share/applications"
 install -D -m 644 assets/icon/icon.png "$tree/share/icons/hicolor/128x128/apps/perseverance.png"
-install -D -m 644 README.md docs/*.md "$STAGE"/licences/* -t "$tree/share/doc/perseverance"
+install -D -m 644 docs/*.md "$STAGE"/licences/* -t "$tree/share/doc/perseverance"
 tar -C "$STAGE" --owner=0 --group=0 -czf "$OUT/$name.tar.gz" "$name"
 
 if ! command -v dpkg-shlibdeps >/dev/null; then

@@ -4,7 +4,7 @@ ManifestDPIAware true
 RequestExecutionLevel user
 SetCompressor /SOLID lzma
 Name "perseverance"
-OutFile "setup.exe"
+OutFile "installer.exe"
 InstallDir "$LOCALAPPDATA\Programs\perseverance"
 
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\perseverance"

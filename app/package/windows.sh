@@ -16,5 +16,5 @@ cp "$BUILT"/perseverance{,-launcher}.exe assets/icon/icon.ico app/package/window
 cd "$STAGE" || exit
 sign perseverance.exe perseverance-launcher.exe
 makensis -V2 -WX "-DVERSION=$VERSION" windows.nsi
-sign setup.exe
-mv setup.exe "$OUT/perseverance-$VERSION-windows-setup.exe"
+sign installer.exe
+mv installer.exe "$OUT/perseverance-$VERSION-windows-setup.exe"

@@ -2,13 +2,17 @@
 
 use std::{
     fs::File,
-    io::Read,
     path::Path,
     process::{Command, ExitCode},
     time::Duration,
 };
 
-use perseverance_core::{agent::LaunchPlan, env::Environment, own, terminal::tree::Piped};
+use perseverance_core::{
+    agent::LaunchPlan,
+    env::Environment,
+    own,
+    terminal::tree::{Piped, Tree},
+};
 
 pub fn play(part: &str, arguments: &[String]) -> ExitCode {
     match (part, arguments) {
@@ -21,12 +25,15 @@ pub fn play(part: &str, arguments: &[String]) -> ExitCode {
             std::thread::sleep(Duration::from_secs(300));
             drop(child);
         }
-        // Owns a tree until its own input ends.
+        // Owns a tree until its own input ends. For each line it starts another, then creates that file.
         ("owner", [binary, command @ ..]) => {
             own::use_binary(binary);
             let prepared = Environment::inherited().prepare(&LaunchPlan::new(command), Path::new("."));
             let piped = Piped::spawn(&prepared.unwrap()).unwrap();
-            std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+            for line in std::io::stdin().lines() {
+                Tree::new().unwrap().end();
+                File::create(line.unwrap()).unwrap();
+            }
             piped.tree.end();
         }
         _ => {

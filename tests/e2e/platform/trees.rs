@@ -60,6 +60,45 @@ fn ending_a_tree_ends_every_descendant_and_nothing_else() {
     assert!(other.owner.wait().unwrap().success());
 }
 
+#[cfg(unix)]
+#[test]
+fn what_a_finished_program_left_behind_is_ended_with_its_tree() {
+    use perseverance_core::{agent::LaunchPlan, terminal::tree::Piped};
+
+    // Once its parent has gone, nothing ties `own-session` to the tree on macOS.
+    for (name, line) in ESCAPES.iter().filter(|(name, _)| !["own-session", "deaf"].contains(name)) {
+        let sandbox = Sandbox::new();
+        sandbox.lend("perl");
+        let plan = LaunchPlan::new(["sh", "-c", line, standin().to_str().unwrap()]);
+        let prepared = super::environment(&sandbox).prepare(&plan, &sandbox.project).unwrap();
+        let Piped { mut child, tree } = Piped::spawn(&prepared).unwrap();
+        child.wait().unwrap();
+        let file = sandbox.project.join(name);
+        wait_for(name, || is_held(&file));
+        tree.end();
+        assert!(!is_held(&file), "{name}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_guardian_that_was_killed_is_replaced_at_the_next_start() {
+    let mut owned = Owned::start();
+    let owner = owned.owner.id().to_string();
+    let guardian = || {
+        let found = std::process::Command::new("pgrep").args(["-P", &owner, "-f", "internal-guard"]).output();
+        String::from_utf8(found.unwrap().stdout).unwrap().trim().to_owned()
+    };
+    let first = guardian();
+    assert!(std::process::Command::new("kill").args(["-KILL", &first]).status().unwrap().success());
+    wait_for("the guardian to die", || !crate::support::desktop::is_running(first.parse().unwrap()));
+    std::io::Write::write_all(owned.owner.stdin.as_mut().unwrap(), b"another tree\n").unwrap();
+    wait_for("a new guardian to be told", || owned.files[0].with_file_name("another tree").exists());
+    owned.owner.kill().unwrap();
+    owned.owner.wait().unwrap();
+    wait_for("the first tree to end", || owned.survivors().is_empty());
+}
+
 #[test]
 fn killing_the_owner_ends_every_descendant() {
     let mut owned = Owned::start();

@@ -59,13 +59,6 @@ impl Tree {
         self.0.owner.adopt(pid).context(|| format!("Could not take charge of process {pid}"))
     }
 
-    /// [`Self::new`] and [`Self::adopt`], for a child that was started without the variable.
-    pub fn own(pid: u32) -> Result<Self> {
-        let tree = Self::new()?;
-        tree.adopt(pid)?;
-        Ok(tree)
-    }
-
     /// Starts and adopts a child that has no terminal.
     pub(crate) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         self.0.owner.spawn(command.envs([self.variable()]))

@@ -3,7 +3,7 @@
 #[cfg(not(target_os = "linux"))]
 pub(super) use portable::{read, started};
 #[cfg(target_os = "linux")]
-pub(super) use procfs::{read, started};
+pub(super) use procfs::{read, read_suspects, started};
 
 use super::{Mark, family::Identity};
 
@@ -28,10 +28,29 @@ mod procfs {
     }
 
     pub fn read() -> Vec<Process> {
+        read_some(|_| true)
+    }
+
+    /// Only the processes that are in `session` or marked for any tree, at a fraction of the cost.
+    /// `None` where marks cannot be set.
+    pub fn read_suspects(session: i32) -> Option<Vec<Process>> {
+        use rustix::process::{Resource, getrlimit};
+
+        #[allow(unsafe_code)]
+        // SAFETY: it takes no pointer. rustix's own cannot give the 0 of a kernel thread.
+        let in_session = |pid| unsafe { libc::getsid(pid) } == session;
+        let usual = Mark::branded_on(0);
+        let can_mark = getrlimit(Resource::Locks).maximum.is_none();
+        can_mark.then(|| {
+            read_some(|pid| in_session(pid) || Mark::branded_on(pid).is_some_and(|mark| Some(mark) != usual))
+        })
+    }
+
+    fn read_some(wanted: impl Fn(i32) -> bool) -> Vec<Process> {
         let since = started(rustix::process::getpid().as_raw_pid()).unwrap_or_default();
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let mut table: Vec<Process> = pids.filter_map(stat).collect();
+        let mut table: Vec<Process> = pids.filter(|pid| wanted(*pid)).filter_map(stat).collect();
         for process in table.iter_mut().filter(|process| process.id.started >= since) {
             let environment = fs::read(format!("/proc/{}/environ", process.id.pid)).unwrap_or_default();
             let named = environment.split(|byte| *byte == 0).filter_map(Mark::from_entry);
