@@ -56,12 +56,14 @@ pub(super) fn members(families: &[Family], known: &HashSet<Identity>, table: &[P
     found
 }
 
-pub(super) fn end(families: &[Family], read_table: fn() -> Vec<Process>) {
+pub(super) fn end(families: &[Family], read_table: fn(u64) -> Vec<Process>) {
+    let born = |family: &Family| family.leader.map_or(0, |leader| leader.started);
+    let since = families.iter().map(born).min().unwrap_or(0);
     let start = Instant::now();
     let mut known = HashSet::new();
     let mut nap = Duration::from_millis(2);
     loop {
-        let mut alive = members(families, &known, &read_table());
+        let mut alive = members(families, &known, &read_table(since));
         // What runs as another user, under sudo for instance, is not ours to wait for.
         alive.retain(|member| {
             let signals: &[Signal] = match known.insert(*member) {
@@ -136,7 +138,7 @@ mod tests {
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         child.wait().unwrap();
         let pid: i32 = line.parse().unwrap();
-        let marked = || table::portable::read().iter().any(|one| one.id.pid == pid && !one.marks.is_empty());
+        let marked = || table::portable::read(0).iter().any(|one| one.id.pid == pid && !one.marks.is_empty());
         assert!((0..1000).any(|_| marked()));
         assert!(table::portable::started(pid).is_some());
 
@@ -147,6 +149,6 @@ mod tests {
             }],
             table::portable::read,
         );
-        assert!(!table::read().iter().any(|one| one.id.pid == pid));
+        assert!(!table::read(0).iter().any(|one| one.id.pid == pid));
     }
 }

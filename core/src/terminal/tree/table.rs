@@ -12,7 +12,7 @@ pub(super) struct Process {
     pub id: Identity,
     pub parent: i32,
     pub session: i32,
-    /// The trees that it is marked for. Read only for processes younger than this one.
+    /// The trees that it is marked for. Read only for processes started at or after `since`.
     pub marks: Vec<Mark>,
 }
 
@@ -27,27 +27,28 @@ mod procfs {
         Some(stat(pid)?.id.started)
     }
 
-    pub fn read() -> Vec<Process> {
-        read_some(|_| true)
+    pub fn read(since: u64) -> Vec<Process> {
+        read_some(since, |_| true)
     }
 
-    /// Only the processes that are in `session` or marked for any tree, at a fraction of the cost.
+    /// Only the processes that are in the leader's session or marked for any tree, at a fraction of the cost.
     /// `None` where marks cannot be set.
-    pub fn read_suspects(session: i32) -> Option<Vec<Process>> {
+    pub fn read_suspects(leader: Identity) -> Option<Vec<Process>> {
         use rustix::process::{Resource, getrlimit};
 
         #[allow(unsafe_code)]
         // SAFETY: it takes no pointer. rustix's own cannot give the 0 of a kernel thread.
-        let in_session = |pid| unsafe { libc::getsid(pid) } == session;
+        let in_session = |pid| unsafe { libc::getsid(pid) } == leader.pid;
         let usual = Mark::branded_on(0);
         let can_mark = getrlimit(Resource::Locks).maximum.is_none();
         can_mark.then(|| {
-            read_some(|pid| in_session(pid) || Mark::branded_on(pid).is_some_and(|mark| Some(mark) != usual))
+            read_some(leader.started, |pid| {
+                in_session(pid) || Mark::branded_on(pid).is_some_and(|mark| Some(mark) != usual)
+            })
         })
     }
 
-    fn read_some(wanted: impl Fn(i32) -> bool) -> Vec<Process> {
-        let since = started(rustix::process::getpid().as_raw_pid()).unwrap_or_default();
+    fn read_some(since: u64, wanted: impl Fn(i32) -> bool) -> Vec<Process> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         let mut table: Vec<Process> = pids.filter(|pid| wanted(*pid)).filter_map(stat).collect();
@@ -94,10 +95,9 @@ pub(super) mod portable {
         Some(system.process(pid)?.start_time())
     }
 
-    pub fn read() -> Vec<Process> {
+    pub fn read(since: u64) -> Vec<Process> {
         let Ok(mut system) = System::new() else { return Vec::new() };
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, least());
-        let since = system.process(Pid::from_u32(std::process::id())).map_or(0, |us| us.start_time());
         let younger = system.processes().iter().filter(|(_, process)| process.start_time() >= since);
         let younger: Vec<Pid> = younger.map(|(pid, _)| *pid).collect();
         let environment = least().with_environ(UpdateKind::Always);

@@ -61,7 +61,7 @@ impl Owner {
 /// Most steps of a loop leave nothing behind, and that can be seen without reading every process.
 #[cfg(target_os = "linux")]
 fn is_plainly_gone(family: Family) -> bool {
-    let suspects = family.leader.and_then(|leader| table::read_suspects(leader.pid));
+    let suspects = family.leader.and_then(table::read_suspects);
     suspects.is_some_and(|suspects| family::members(&[family], &Default::default(), &suspects).is_empty())
 }
 
