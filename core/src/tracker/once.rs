@@ -66,7 +66,7 @@ pub fn read_once_with(
 }
 
 fn read_github(folder: &Path, store: &Store, harvests: &Harvests, only: Option<u64>, link: Link) -> Snapshot {
-    let mut github = GitHub::new(folder, store, harvests, Link::default());
+    let mut github = GitHub::new(folder, store, harvests, link);
     let mut snapshot = Snapshot { binding: github.bind().clone(), ..Snapshot::default() };
     if snapshot.binding.repository().is_none() {
         return snapshot;
