@@ -1,25 +1,28 @@
 use std::sync::Arc;
 
-use eframe::egui::{Event, Key, Rect, Theme};
+use eframe::egui::{Event, Key, Rect, Theme, Ui};
 use egui_kittest::{
     Harness, SnapshotResults,
     kittest::{NodeT, Queryable},
 };
 use perseverance::window::{
     commands::{Action, Command},
+    graph::{Graph, Shown},
+    standing::Standing,
+    theme,
     view::MapForm,
 };
 use perseverance_core::{
-    model::{Map, State},
+    model::{Map, State, Ticket},
     tracker::markdown,
 };
 
 use crate::support::{Sandbox, stage::Stage, wait_for};
 
-fn show(mut stage: Stage, selected: &str, theme: Theme) -> Harness<'static, Stage> {
+fn show(mut stage: Stage, selected: &str) -> Harness<'static, Stage> {
     stage.view.layout.form = MapForm::Graph;
     stage.view.selection = Some(stage.item(selected));
-    let mut harness = stage.show(theme, [1440.0, 880.0]);
+    let mut harness = stage.show(Theme::Light, [1440.0, 880.0]);
     wait_for("the layout", || {
         harness.step();
         harness.query_by_label("Fit the whole graph").is_some()
@@ -59,7 +62,7 @@ fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
 
 #[test]
 fn a_click_and_the_arrows_select_and_enter_acts() {
-    let mut harness = show(Stage::sample(), "3", Theme::Light);
+    let mut harness = show(Stage::sample(), "3");
     harness.get_by_label("Migrate existing notebooks, #10 · Blocked").click();
     assert_eq!(sent(&mut harness), [Command::Select(harness.state().item("10"))]);
     harness.key_press(Key::ArrowDown);
@@ -72,7 +75,7 @@ fn a_click_and_the_arrows_select_and_enter_acts() {
 
 #[test]
 fn cards_keep_their_places_when_only_states_change() {
-    let mut harness = show(hundred(), "40", Theme::Light);
+    let mut harness = show(hundred(), "40");
     let before = cards(&harness);
     assert!(before.len() > 10, "{before:?}");
     let stage = harness.state_mut();
@@ -87,7 +90,7 @@ fn cards_keep_their_places_when_only_states_change() {
 
 #[test]
 fn a_large_map_opens_on_the_selection_and_fits_on_request() {
-    let mut harness = show(hundred(), "100", Theme::Light);
+    let mut harness = show(hundred(), "100");
     let width = |harness: &Harness<Stage>| harness.get_by_label_contains("Question 100, ").rect().width();
     let opening = width(&harness);
     assert!(opening > 130.0 && cards(&harness).len() < 100);
@@ -108,7 +111,7 @@ fn a_large_map_opens_on_the_selection_and_fits_on_request() {
 
 #[test]
 fn a_new_ticket_gets_a_card() {
-    let mut harness = show(hundred(), "1", Theme::Light);
+    let mut harness = show(hundred(), "1");
     let grown = staged((0..=100).map(|before| before.to_string())).map();
     harness.state_mut().open(vec![grown]);
     wait_for("the new card", || {
@@ -118,11 +121,31 @@ fn a_new_ticket_gets_a_card() {
     });
 }
 
+/// The Graph with none of the window around it.
+fn alone(stage: &Stage, selected: &str, look: Theme, size: [f32; 2]) -> Harness<'static> {
+    let (map, selected, mut graph) = (stage.map(), stage.ticket(selected).source, Graph::default());
+    let draw = move |ui: &mut Ui| {
+        ui.painter().rect_filled(ui.ctx().content_rect(), 0, theme::Theme::of(ui.ctx()).surface);
+        let standing = |ticket: &Ticket| Standing::new(ticket.state.into(), ticket.state.name());
+        let shown = Shown {
+            folder: None,
+            map: &map,
+            selected: Some(&selected),
+            next: None,
+            standing: &standing,
+            has_keys: true,
+        };
+        graph.show(ui, &shown, &mut false);
+    };
+    Harness::builder().with_size(size).with_theme(look).with_context_setup(theme::install).build_ui(draw)
+}
+
 #[test]
 fn the_graph_looks_as_recorded_and_names_a_cycle() {
     let mut results = SnapshotResults::new();
-    results.add(show(Stage::sample(), "9", Theme::Light).try_snapshot("graph-sample"));
-    let mut cycle = show(staged(["", "1, 4", "2", "3", "1", "6"].map(String::from)), "5", Theme::Dark);
+    results.add(alone(&Stage::sample(), "9", Theme::Light, [740.0, 690.0]).try_snapshot("graph-sample"));
+    let tangled = staged(["", "1, 4", "2", "3", "1", "6"].map(String::from));
+    let mut cycle = alone(&tangled, "5", Theme::Dark, [740.0, 560.0]);
     assert_eq!(cycle.query_all_by_label_contains("Blocked · cycle").count(), 4);
     results.add(cycle.try_snapshot("graph-cycle"));
 }
