@@ -20,6 +20,7 @@ mod support {
     mod sandbox;
     pub use sandbox::{Sandbox, wait_for};
 }
+mod terminal;
 mod tools;
 #[cfg(target_os = "linux")]
 mod window;
@@ -37,6 +38,7 @@ const AREAS: &[Area] = &[
     #[cfg(unix)]
     ("github", github::run),
     ("launch", launch::run),
+    ("terminal", terminal::run),
 ];
 
 fn main() {

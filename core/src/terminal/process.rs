@@ -27,6 +27,8 @@ use crate::{Context, Result, env::Prepared};
 const MOST_UNREAD_REPLIES: usize = 1 << 20;
 /// How long last words are waited for while something that the program left holds the terminal open.
 const LAST_WORDS: Duration = Duration::from_millis(300);
+/// Keys reach us a frame at a time. tmux and the agents take keys that arrive together for a paste.
+const BETWEEN_KEYS: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -144,8 +146,9 @@ impl Process {
         for (bytes, origin) in queue {
             // It fails once the program has closed its terminal, and then there is nobody to tell.
             input.write_all(&bytes).ok();
-            if origin == Origin::Reply {
-                self.unread_replies.fetch_sub(bytes.len(), Relaxed);
+            match origin {
+                Origin::Reply => _ = self.unread_replies.fetch_sub(bytes.len(), Relaxed),
+                Origin::Person => thread::sleep(BETWEEN_KEYS),
             }
         }
     }

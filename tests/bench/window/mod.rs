@@ -69,7 +69,7 @@ fn set_status(sandbox: &Sandbox, number: usize, status: &str) {
 }
 
 /// A project whose shell, when it has a terminal, runs the script last given to [`shell`].
-fn project(tickets: usize) -> Sandbox {
+pub fn project(tickets: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     let decided = |number| format!("- [Case {number}](issues/{number:02}-case.md) — the later edit wins\n");
     let index: String = (1..=tickets / 3).map(decided).collect();
@@ -95,14 +95,14 @@ fn app(sandbox: &Sandbox) -> Command {
     command
 }
 
-fn open<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
+pub fn open<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
     let window = desktop.launch(app(sandbox));
     window.wait_for_title("resolved");
     window
 }
 
 /// Opens a Shell session that runs `first`, and returns while it goes on to `then`. Gives its process id.
-fn shell(window: &Window, sandbox: &Sandbox, first: &str, then: &str) -> u32 {
+pub fn shell(window: &Window, sandbox: &Sandbox, first: &str, then: &str) -> u32 {
     let ready = sandbox.home.join("ready");
     let _ = fs::remove_file(&ready);
     fs::write(sandbox.home.join("script"), format!("{first}\necho $$ > ~/ready\n{then}")).unwrap();

@@ -2,6 +2,7 @@
 
 mod loops;
 mod standin;
+mod terminal;
 mod tools;
 #[cfg(target_os = "linux")]
 mod tools_in_the_window;

@@ -70,6 +70,20 @@ impl Desktop {
         String::from_utf8_lossy(&output.unwrap().stdout).trim().to_owned()
     }
 
+    /// Puts text on the clipboard. xclip stays to serve it until the X server goes.
+    pub fn copy(&self, text: &str) {
+        let mut xclip = Command::new("xclip");
+        xclip.args(["-selection", "clipboard", "-display", &self.display]).stdin(Stdio::piped());
+        let mut xclip = xclip.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::io::Write::write_all(&mut xclip.stdin.take().unwrap(), text.as_bytes()).unwrap();
+        xclip.wait().unwrap();
+        wait_for("the clipboard", || self.clipboard() == text.trim());
+    }
+
+    pub fn clipboard(&self) -> String {
+        self.run("xclip", &["-selection", "clipboard", "-out"])
+    }
+
     pub fn open(&self, sandbox: &Sandbox, arguments: &[&str]) -> Window<'_> {
         self.launch(sandbox.perseverance(arguments))
     }

@@ -8,6 +8,8 @@ pub mod mcp;
 mod model;
 #[cfg(unix)]
 pub mod real;
+#[cfg(unix)]
+pub mod recorder;
 mod sandbox;
 #[cfg(unix)]
 pub mod scripted;

@@ -43,7 +43,10 @@ pub fn agents(sandbox: &mut Sandbox, script: impl Fn(&Request) -> Reply + Send +
         fs::write(path, contents.to_string()).unwrap();
     };
     let approved = json!({"approved": [&KEY[KEY.len() - 20..]], "rejected": []});
-    write(".claude.json", &json!({"hasCompletedOnboarding": true, "customApiKeyResponses": approved}));
+    write(
+        ".claude.json",
+        &json!({"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "customApiKeyResponses": approved}),
+    );
     // Its automatic mode would ask the model about each command, where the tests want it to ask the user.
     write(".claude/settings.json", &json!({"permissions": {"defaultMode": "default"}}));
     let codex = format!(

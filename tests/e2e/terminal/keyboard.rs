@@ -126,6 +126,8 @@ fn the_search_bar_takes_the_keys_and_gives_them_back() {
     pane.0.get_by_label("2 of 2");
     assert_eq!(pane.with(|emulator| emulator.frame().offset), 496);
 
+    // As the window does whenever nothing has the focus.
+    pane.0.state_mut().view.focus();
     assert_eq!(pane.send(stroke(Key::Escape, NONE, "")), "");
     assert_eq!(pane.send(stroke(Key::A, NONE, "a")), "a");
     assert_eq!(pane.with(|emulator| emulator.frame().offset), 0);

@@ -1,8 +1,11 @@
-//! The terminal pane, alone in a window of its own.
+//! The terminal pane, alone in a harness and in the real window.
 
 mod drawing;
 mod keyboard;
 mod pointer;
+mod recordings;
+#[cfg(target_os = "linux")]
+mod window;
 
 use eframe::egui::{Event, Key, Modifiers, Pos2, Vec2, os::OperatingSystem, pos2, vec2};
 use egui_kittest::{Harness, HarnessBuilder};

@@ -72,7 +72,9 @@ pub fn run(opening: Opening) -> Result<()> {
     let demo = matches!(opening, Opening::Demo).then(Demo::create).transpose()?;
     let context = Arc::new(OnceLock::<Context>::new());
     let waker = context.clone();
-    let wake = Wake::new(move || waker.get().into_iter().for_each(Context::request_repaint));
+    // With no delay at all, egui would draw two frames for each wake.
+    let soon = |ctx: &Context| ctx.request_repaint_after(std::time::Duration::from_nanos(1));
+    let wake = Wake::new(move || waker.get().into_iter().for_each(soon));
     // The reading starts here, so that it overlaps with the start of the graphics.
     let mut window = Window::new(opening, demo.as_ref(), wake)?;
     #[cfg(unix)]

@@ -14,9 +14,20 @@ pub struct FindBar {
     found: Option<Found>,
     pub wants_focus: bool,
     had_focus: bool,
+    escaped: bool,
+    step: Option<Step>,
 }
 
 impl FindBar {
+    /// Call it before the terminal takes any: by then egui has already taken the focus away for Esc.
+    pub fn take_keys(&mut self, ui: &Ui) {
+        let pressed =
+            |modifiers, key| self.had_focus && ui.input_mut(|input| input.consume_key(modifiers, key));
+        self.escaped = pressed(Modifiers::NONE, Key::Escape);
+        self.step = (pressed(Modifiers::SHIFT, Key::Enter).then_some(Step::Newer))
+            .or_else(|| pressed(Modifiers::NONE, Key::Enter).then_some(Step::Older));
+    }
+
     /// Gives false once it has been closed.
     pub fn show(&mut self, ui: &mut Ui, pane: Rect, terminal: &Terminal) -> bool {
         let theme = Theme::of(ui.ctx());
@@ -27,11 +38,7 @@ impl FindBar {
             ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)));
         // Or a click between its controls would reach the terminal behind.
         ui.interact(rect, ui.make_persistent_id("find"), Sense::CLICK | Sense::DRAG);
-        let pressed =
-            |modifiers, key| self.had_focus && ui.input_mut(|input| input.consume_key(modifiers, key));
-        let mut closed = pressed(Modifiers::NONE, Key::Escape);
-        let mut step = (pressed(Modifiers::SHIFT, Key::Enter).then_some(Step::Newer))
-            .or_else(|| pressed(Modifiers::NONE, Key::Enter).then_some(Step::Older));
+        let (mut closed, mut step) = (self.escaped, self.step.take());
 
         let frame =
             Frame::new().fill(theme.surface).stroke(theme.rule()).corner_radius(RADIUS + 2).inner_margin(4);

@@ -6,7 +6,7 @@
 use eframe::egui::{self, Context, Event, ImeEvent, ViewportCommand};
 use perseverance_core::{
     Platform,
-    terminal::{Emulator, Key, KeyEvent, Modifiers, Stroke},
+    terminal::{Emulator, Key, KeyEvent, Modifiers, Stroke, Terminal},
 };
 
 #[derive(Default)]
@@ -33,46 +33,55 @@ pub fn modifiers(held: egui::Modifiers) -> Modifiers {
 }
 
 impl Keyboard {
-    pub fn handle(&mut self, ctx: &Context, events: &[Event], habits: Habits, emulator: &mut Emulator) {
+    /// Each key is sent by itself, as it was typed.
+    pub fn handle(&mut self, ctx: &Context, events: &[Event], habits: Habits, terminal: &Terminal) {
         let mut events = events.iter().peekable();
         while let Some(event) = events.next() {
-            match event {
-                Event::Key { .. } if !self.composing.is_empty() => {}
-                &Event::Key { key, physical_key, pressed: false, modifiers: held, .. } => {
-                    let place = physical_key.unwrap_or(key);
-                    for (_, key) in self.down.extract_if(.., |(down, _)| *down == place) {
-                        emulator.key(KeyEvent {
-                            stroke: Stroke::Release,
-                            ..KeyEvent::press(key, modifiers(held))
-                        });
-                    }
+            let types = matches!(event, &Event::Key { key, pressed: true, .. } if named(key).is_none());
+            let typed = events.next_if(|next| types && one_character(next).is_some()).and_then(one_character);
+            terminal.with(|emulator| self.event(ctx, event, typed, habits, emulator));
+        }
+    }
+
+    fn event(
+        &mut self,
+        ctx: &Context,
+        event: &Event,
+        typed: Option<char>,
+        habits: Habits,
+        emulator: &mut Emulator,
+    ) {
+        match event {
+            Event::Key { .. } if !self.composing.is_empty() && typed.is_none() => {}
+            &Event::Key { key, physical_key, pressed: false, modifiers: held, .. } => {
+                let place = physical_key.unwrap_or(key);
+                for (_, key) in self.down.extract_if(.., |(down, _)| *down == place) {
+                    emulator
+                        .key(KeyEvent { stroke: Stroke::Release, ..KeyEvent::press(key, modifiers(held)) });
                 }
-                &Event::Key { key, physical_key, repeat, modifiers: held, .. } => {
-                    let place = physical_key.unwrap_or(key);
-                    let typed =
-                        events.peek().and_then(|next| one_character(next)).filter(|_| named(key).is_none());
-                    events.next_if(|_| typed.is_some());
-                    let Some(press) = press(key, place, typed, modifiers(held), habits) else { continue };
-                    if !shortcut(ctx, press, habits.platform, emulator) {
-                        self.down.retain(|(down, _)| *down != place);
-                        self.down.push((place, press.key));
-                        emulator.key(KeyEvent {
-                            stroke: if repeat { Stroke::Repeat } else { Stroke::Press },
-                            ..press
-                        });
-                    }
-                }
-                Event::Text(text) => emulator.write(text),
-                Event::Ime(ImeEvent::Preedit { text, .. }) => self.composing.clone_from(text),
-                Event::Ime(ImeEvent::Commit(text)) => {
-                    self.composing.clear();
-                    emulator.write(text);
-                }
-                Event::Paste(text) => emulator.paste(text),
-                // Agents read an image from the clipboard themselves, when they see this key.
-                Event::PasteImage(_) => emulator.key(KeyEvent::press(Key::Char('v'), Modifiers::CONTROL)),
-                _ => {}
             }
+            &Event::Key { key, physical_key, repeat, modifiers: held, .. } => {
+                let place = physical_key.unwrap_or(key);
+                let Some(press) = press(key, place, typed, modifiers(held), habits) else { return };
+                if !shortcut(ctx, press, habits.platform, emulator) {
+                    self.down.retain(|(down, _)| *down != place);
+                    self.down.push((place, press.key));
+                    emulator.key(KeyEvent {
+                        stroke: if repeat { Stroke::Repeat } else { Stroke::Press },
+                        ..press
+                    });
+                }
+            }
+            Event::Text(text) => emulator.write(text),
+            Event::Ime(ImeEvent::Preedit { text, .. }) => self.composing.clone_from(text),
+            Event::Ime(ImeEvent::Commit(text)) => {
+                self.composing.clear();
+                emulator.write(text);
+            }
+            Event::Paste(text) => emulator.paste(text),
+            // Agents read an image from the clipboard themselves, when they see this key.
+            Event::PasteImage(_) => emulator.key(KeyEvent::press(Key::Char('v'), Modifiers::CONTROL)),
+            _ => {}
         }
     }
 }

@@ -106,19 +106,22 @@ impl TerminalView {
         let size = Size { columns: fits.x as u16, rows: fits.y as u16 }.within_limits();
 
         ui.advance_cursor_after_rect(pane);
+        self.find.iter_mut().for_each(|bar| bar.take_keys(ui));
         let (response, has_keys) =
             self.interact(ui, ui.make_persistent_id(("terminal", terminal.id())), pane);
         let focused = has_keys && ui.input(|input| input.focused);
         let settled = self.size_has_settled(&ctx, size) || appeared;
 
-        terminal.wake_on_output(true);
-        let (frame, link, hovered) = terminal.with(|emulator| {
+        terminal.with(|emulator| {
             emulator.set_dark(look.dark);
             if settled {
                 emulator.resize(size, [metrics.pixels().x as u16, metrics.pixels().y as u16]);
             }
             emulator.set_focus(focused);
-            self.take_input(&response, has_keys, look, emulator);
+        });
+        self.take_input(&response, has_keys, look, terminal);
+        terminal.wake_on_output(true);
+        let (frame, link, hovered) = terminal.with(|emulator| {
             let link = self.mouse.handle(&response, layout, emulator);
             let hovered = self.mouse.link_under(&response, layout, emulator);
             describe(&response, hovered.is_some(), emulator);
@@ -173,15 +176,20 @@ impl TerminalView {
         (response, has_keys)
     }
 
-    fn take_input(&mut self, response: &Response, has_keys: bool, look: &Look, emulator: &mut Emulator) {
+    fn take_input(&mut self, response: &Response, has_keys: bool, look: &Look, terminal: &Terminal) {
         let ctx = &response.ctx;
         let platform = match ctx.os() {
             OperatingSystem::Mac => Platform::MacOs,
             OperatingSystem::Windows => Platform::Windows,
             _ => Platform::Linux,
         };
-        let selected = mem::take(&mut self.wants_copy).then(|| emulator.selected_text()).flatten();
-        if let Some(text) = selected.or(emulator.take_copied()) {
+        let copied = terminal.with(|emulator| {
+            mem::take(&mut self.wants_copy)
+                .then(|| emulator.selected_text())
+                .flatten()
+                .or(emulator.take_copied())
+        });
+        if let Some(text) = copied {
             ctx.copy_text(text);
         }
         if mem::take(&mut self.wants_paste) {
@@ -195,7 +203,7 @@ impl TerminalView {
                 ctx,
                 &events,
                 Habits { platform, option_as_meta: look.option_as_meta },
-                emulator,
+                terminal,
             );
         } else {
             self.keyboard = Keyboard::default();
@@ -203,7 +211,7 @@ impl TerminalView {
         // Most systems do not say where a file was dropped.
         if has_keys || response.contains_pointer() {
             for file in ctx.input_mut(|input| mem::take(&mut input.raw.dropped_files)) {
-                emulator.paste(&quoted_path(file.path(), platform));
+                terminal.with(|emulator| emulator.paste(&quoted_path(file.path(), platform)));
                 self.wants_focus = true;
             }
         }

@@ -81,10 +81,12 @@ impl Canvas {
         };
         let theme = Theme::of(painter.ctx());
         layer(|drawn| &drawn.ground);
-        for (spans, tint) in [(&frame.matches, theme.attention), (&frame.selection, theme.accent)] {
-            let strength = if theme.dark { 0.35 } else { 0.25 };
-            painter.extend(spans.iter().map(|span| block(layout.span(span), tint.gamma_multiply(strength))));
-        }
+        let tint = |span, colour: Color32| {
+            block(layout.span(span), colour.gamma_multiply(if theme.dark { 0.4 } else { 0.25 }))
+        };
+        let others = frame.matches.iter().filter(|span| !frame.selection.contains(span));
+        painter.extend(others.map(|span| tint(span, theme.attention)));
+        painter.extend(frame.selection.iter().map(|span| tint(span, theme.accent)));
         layer(|drawn| &drawn.ink);
         self.cursor(painter, layout, frame, focused);
     }
