@@ -1,4 +1,5 @@
-//! Reading GitHub from a loopback stand-in that replays its answers, beside curl fetching the same answers.
+//! Reading GitHub from a loopback stand-in that replays its answers, beside the same requests made by curl
+//! (for `route`) or on a bare socket (for a poll).
 //!
 //! On the real network the time is the number of requests times GitHub's own, so those are printed too.
 
@@ -13,6 +14,8 @@ mod standin {
 
 use std::{
     fs,
+    io::{self, Write},
+    net::TcpStream,
     path::Path,
     process::{Command, Stdio},
     time::Duration,
@@ -27,12 +30,14 @@ use perseverance_core::{
 };
 use standin::{
     server::GitHub,
-    world::{REPOSITORY, TOKEN},
+    world::{REPOSITORY, Seen, TOKEN},
 };
 
 use crate::measure::{binary, report_ratio, side_by_side, timed};
 
 const ROUNDS: usize = 21;
+
+type Yardstick<'a> = (&'a str, &'a dyn Fn(&[Seen]) -> Duration);
 
 pub fn run() {
     measure(&[31, 17, 9, 6]);
@@ -70,26 +75,42 @@ fn measure(sizes: &[usize]) {
     run(Path::new("git"), &["remote", "add", "origin", &format!("https://github.com/{REPOSITORY}")]);
 
     let curl = Environment::inherited().find("curl", root).unwrap();
-    let compare = |what: &str, ours: &dyn Fn() -> Duration| {
+    let authorization = format!("Authorization: Bearer {TOKEN}");
+    let by_curl = |requests: &[Seen]| {
+        let each = requests
+            .iter()
+            .flat_map(|seen| ["--next", "-sf", "-H", &authorization, "--data-raw", &seen.body, &api]);
+        run(&curl, &each.skip(1).collect::<Vec<_>>())
+    };
+    let by_socket = |requests: &[Seen]| {
+        let exchange = |Seen { body, .. }: &Seen| {
+            let mut stream = TcpStream::connect(github.address).unwrap();
+            let request = format!(
+                "POST /graphql HTTP/1.1\r\n{authorization}\r\nContent-Length: {}\r\n\r\n{body}",
+                body.len()
+            );
+            stream.write_all(request.as_bytes()).unwrap();
+            let answer = io::read_to_string(stream).unwrap();
+            serde_json::from_str::<serde_json::Value>(answer.split_once("\r\n\r\n").unwrap().1).unwrap();
+        };
+        timed(|| requests.iter().for_each(exchange))
+    };
+    let compare = |what: &str, (name, yardstick): Yardstick, ours: &dyn Fn() -> Duration| {
         github.world().replay = Some(Default::default());
         github.world().spent();
         ours();
         let requests = github.world().seen.clone();
         let (count, points) = github.world().spent();
-        let authorization = format!("Authorization: Bearer {TOKEN}");
-        let each = requests
-            .iter()
-            .flat_map(|seen| ["--next", "-sf", "-H", &authorization, "--data-raw", &seen.body, &api]);
-        let arguments: Vec<&str> = each.skip(1).collect();
         let what = format!("{what} (requests: {count}, points: {points})");
-        report_ratio(&what, "curl fetching the same", side_by_side(ROUNDS, ours, || run(&curl, &arguments)));
+        report_ratio(&what, name, side_by_side(ROUNDS, ours, || yardstick(&requests)));
     };
+    let curl: Yardstick = ("curl fetching the same", &by_curl);
     let size = format!("{} tickets on {} maps", sizes.iter().sum::<usize>(), sizes.len());
-    compare(&format!("route, {size}, with the login shell and git"), &|| {
+    compare(&format!("route, {size}, with the login shell and git"), curl, &|| {
         run(&binary(), &["route", "--json"])
     });
     let first = MapId(maps[0].to_string());
-    compare(&format!("route --map, {} of {size}", sizes[0]), &|| {
+    compare(&format!("route --map, {} of {size}", sizes[0]), curl, &|| {
         run(&binary(), &["route", "--json", "--map", &first.0])
     });
 
@@ -100,5 +121,9 @@ fn measure(sizes: &[usize]) {
     let poll = || timed(|| drop(feed.fresh(&first, Duration::from_secs(60)).unwrap()));
     // The first read catches up with every map.
     poll();
-    compare(&format!("one poll, watching {} of {size}", sizes[0]), &poll);
+    compare(
+        &format!("one poll, watching {} of {size}", sizes[0]),
+        ("a bare socket and a JSON parse", &by_socket),
+        &poll,
+    );
 }
