@@ -74,7 +74,7 @@ fn a_server_that_speaks_no_tls_is_unreachable() {
 fn the_token_follows_no_redirect_and_no_profile_can_move_it() {
     let (project, other) = (Project::new(), GitHub::start());
     project.add_to_profile(&format!("export PERSEVERANCE_GITHUB_API={}", other.api()));
-    project.github.world().fault = Some(Fault::status(307, "").header("Location", other.api()));
+    project.github.world().fault = Some(Fault::status(302, "").header("Location", other.api()));
     assert!(project.failure().1.contains("redirect"));
     assert_eq!(other.world().spent(), (0, 0));
 }
