@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod crashes;
 mod unattended;
+#[cfg(target_os = "linux")]
 mod window;
 
 use serde_json::Value;
