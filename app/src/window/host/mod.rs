@@ -6,6 +6,8 @@ mod flat;
 mod gather;
 mod input;
 mod jobs;
+mod lookups;
+mod navigate;
 mod outside;
 mod runs;
 

@@ -1,0 +1,97 @@
+//! What the window asks of the disk, the shell and git. Each answer comes back as [`News`].
+
+use std::path::{Path, PathBuf};
+
+use perseverance_core::{
+    Result,
+    diagnostics::{Report, Subject},
+    env::Harvests,
+    git::Git,
+    loops::unattended::Chore,
+    session::{canonical_folder, installed_agents, prompt_overrides, worktree},
+};
+
+use super::{Window, jobs::News};
+use crate::window::view::Page;
+
+impl Window {
+    pub(super) fn pick(
+        &self,
+        title: &'static str,
+        then: impl FnOnce(PathBuf) -> Result<News> + Send + 'static,
+    ) {
+        self.jobs.spawn(move || match rfd::FileDialog::new().set_title(title).pick_folder() {
+            Some(path) => then(canonical_folder(&path)?),
+            None => Ok(News::Nothing),
+        });
+    }
+
+    pub(super) fn look_for_missing_folders(&self) {
+        let paths: Vec<_> = self.scene.folders.iter().map(|listed| listed.path.clone()).collect();
+        self.jobs.spawn(|| Ok(News::Missing(paths.into_iter().filter(|path| !path.is_dir()).collect())));
+    }
+
+    fn with_folder(&self, job: impl FnOnce(PathBuf, Harvests) -> Result<News> + Send + 'static) {
+        if let Some(folder) = self.scene.folder().map(Path::to_owned) {
+            let harvests = self.harvests.clone();
+            self.jobs.spawn(move || job(folder, harvests));
+        }
+    }
+
+    pub(super) fn look_for_agents(&self) {
+        let setup = self.scene.settings.agents.clone();
+        self.with_folder(move |folder, harvests| {
+            let environment = &harvests.get(Some(&folder)).environment;
+            let account = ["USER", "USERNAME"]
+                .into_iter()
+                .filter_map(|name| Some(environment.get(name)?.to_str()?.to_owned()));
+            let author = Git::new(environment, &folder).and_then(|git| git.run(["config", "user.name"]));
+            let names = account
+                .chain(author.ok().map(|name| String::from_utf8_lossy(&name).trim().to_owned()))
+                .collect();
+            Ok(News::Agents(folder.clone(), installed_agents(&setup, environment, &folder), names))
+        });
+    }
+
+    /// After `change`, which may refuse.
+    pub(super) fn list_worktrees(&self, change: impl FnOnce(&Git) -> Result<()> + Send + 'static) {
+        let (home, reporter) = (self.store.home().clone(), self.jobs.reporter());
+        self.with_folder(move |folder, harvests| {
+            let Ok(git) = Git::new(&harvests.get(Some(&folder)).environment, &folder) else {
+                return Ok(News::Nothing);
+            };
+            reporter.report(change(&git).map(|()| News::Nothing));
+            // A folder that is no repository has none.
+            let listed = worktree::list(&git, &home).unwrap_or_default().into_iter();
+            let listed = listed.map(|each| worktree::at_risk(&git, &each).map(|risks| (each, risks)));
+            Ok(News::Worktrees(folder, listed.collect::<Result<_>>()?))
+        });
+    }
+
+    /// Fetches what the page on screen shows.
+    pub(super) fn refresh_page(&mut self) {
+        let store = self.store.clone();
+        if self.view.shows(&Page::Settings) {
+            self.list_worktrees(|_| Ok(()));
+            self.jobs.spawn(move || replaced_prompts(store.home()));
+        } else if let Some(folder) = self.scene.folder().filter(|_| self.view.shows(&Page::Loops)) {
+            self.unattended.chore(folder, Chore::Read);
+        } else if self.view.shows(&Page::Diagnostics) {
+            self.memory.report_asked += 1;
+            let (number, harvests, agents) =
+                (self.memory.report_asked, self.harvests.clone(), self.scene.settings.agents.clone());
+            let open = self.scene.open.as_ref().map(|open| (open.path.clone(), open.snapshot.clone()));
+            self.jobs.spawn(move || {
+                let folder = open.as_ref().map(|(folder, snapshot)| (folder.as_path(), &**snapshot));
+                Ok(News::Report(
+                    number,
+                    Report::gather(Subject { store: &store, harvests: &harvests, agents: &agents, folder }),
+                ))
+            });
+        }
+    }
+}
+
+pub(super) fn replaced_prompts(home: &perseverance_core::Home) -> Result<News> {
+    Ok(News::ReplacedPrompts(prompt_overrides(home)?.into_keys().collect()))
+}
