@@ -14,6 +14,8 @@ use std::{
     collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
+    thread,
+    time::SystemTime,
 };
 
 use serde::{Deserialize, Serialize};
@@ -95,17 +97,20 @@ impl Observer {
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let mut snapshot = walk::walk(self, &Snapshot::default())?;
-        if let Some(repository) = &self.repository {
-            repository.vouch(&self.root, &mut snapshot);
-        }
+        let now = SystemTime::now();
+        let (snapshot, index) = thread::scope(|scope| {
+            let index = scope.spawn(|| self.repository.as_ref()?.index());
+            (walk::walk(self, &Snapshot::default(), now), index.join().unwrap_or_default())
+        });
+        let mut snapshot = snapshot?;
+        index.into_iter().for_each(|index| index.vouch(&self.root, &mut snapshot, now));
         self.digest(snapshot.files.iter_mut());
         Ok(snapshot)
     }
 
     /// What differs from `before`, and a snapshot of the folder as it is now.
     pub fn changes(&self, before: &Snapshot) -> Result<(Vec<Change>, Snapshot)> {
-        let mut after = walk::walk(self, before)?;
+        let mut after = walk::walk(self, before, SystemTime::now())?;
         let mut changes = Vec::new();
         let mut note = |path: &str, kind| changes.push(Change { path: path.to_owned(), kind });
         let (mut doubtful, mut fresh) = (Vec::new(), Vec::new());

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use ignore::gitignore::Gitignore;
@@ -64,34 +65,17 @@ impl Repository {
         shared.map(|file| walk::rules_in(&self.top, &file)).chain(above).collect()
     }
 
-    /// Adds the tracked files of ignored directories, and marks those that equal the last commit.
-    pub fn vouch(&self, root: &Path, snapshot: &mut Snapshot) {
-        let Ok(index) = self.git.text(["ls-files", "-v", "-z"]) else { return };
-        let index = || index.split('\0').filter_map(|entry| entry.split_at_checked(2));
-        let is_skipped =
-            |path: &&str| path.match_indices('/').any(|(at, _)| snapshot.skipped.contains(&path[..=at]));
-        let hidden: BTreeSet<_> = index().map(|(_, path)| path).filter(is_skipped).collect();
-        if !hidden.is_empty() {
-            snapshot.files.extend(hidden.into_iter().filter_map(|path| walk::single(root, path)));
-            snapshot.files.sort_by(|a, b| a.0.cmp(&b.0));
-        }
-        let Ok(commit) = self.git.text(["rev-parse", "--verify", "--quiet", "HEAD"]) else { return };
-        // Threads would spend more processor time than they save.
-        let git = self.git.clone().with_variable("GIT_CONFIG_PARAMETERS", "'core.preloadIndex=false'");
-        let Ok(dirty) = git.text(["diff-index", "--name-only", "--relative", "-z", &commit, "--"]) else {
-            return;
+    pub fn index(&self) -> Option<Index> {
+        let files = self.git.text(["ls-files", "-v", "-z"]).ok()?;
+        let compare = |commit: String| {
+            // It runs beside our own walk, where more threads would cost more than they save.
+            let git = self.git.clone().with_variable("GIT_CONFIG_PARAMETERS", "'core.preloadIndex=false'");
+            Some((git.text(["diff-index", "--name-only", "--relative", "-z", &commit, "--"]).ok()?, commit))
         };
-        let dirty: HashSet<_> = dirty.split('\0').collect();
-        // Any other tag marks a file that git has been told not to look at. Both lists are sorted.
-        let clean = index().filter(|(tag, path)| *tag == "H " && !dirty.contains(path));
-        let mut clean = clean.map(|(_, path)| path).peekable();
-        for file in &mut snapshot.files {
-            while clean.next_if(|path| *path < file.0.as_str()).is_some() {}
-            if clean.peek() == Some(&file.0.as_str()) && file.1.is_settled() {
-                file.2 = Contents::Committed;
-            }
-        }
-        snapshot.commit = Some(commit);
+        Some(Index {
+            files,
+            dirty: self.git.text(["rev-parse", "--verify", "--quiet", "HEAD"]).ok().and_then(compare),
+        })
     }
 
     /// Those of `paths` that hold now what they held in `commit`.
@@ -108,5 +92,38 @@ impl Repository {
             Some(same.map(|(path, _)| path.to_owned()).collect::<Vec<_>>())
         };
         paths.chunks(BATCH).filter_map(compare).flatten().collect()
+    }
+}
+
+/// What git printed.
+pub(super) struct Index {
+    files: String,
+    /// The files that differ from the last commit, and that commit.
+    dirty: Option<(String, String)>,
+}
+
+impl Index {
+    /// Adds the tracked files of ignored directories, and marks those that equal the last commit.
+    pub fn vouch(self, root: &Path, snapshot: &mut Snapshot, now: SystemTime) {
+        let files = || self.files.split('\0').filter_map(|entry| entry.split_at_checked(2));
+        let is_skipped =
+            |path: &&str| path.match_indices('/').any(|(at, _)| snapshot.skipped.contains(&path[..=at]));
+        let hidden: BTreeSet<_> = files().map(|(_, path)| path).filter(is_skipped).collect();
+        if !hidden.is_empty() {
+            snapshot.files.extend(hidden.into_iter().filter_map(|path| walk::single(root, path, now)));
+            snapshot.files.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        let Some((dirty, commit)) = &self.dirty else { return };
+        let dirty: HashSet<_> = dirty.split('\0').collect();
+        // Any other tag marks a file that git has been told not to look at. Both lists are sorted.
+        let clean = files().filter(|(tag, path)| *tag == "H " && !dirty.contains(path));
+        let mut clean = clean.map(|(_, path)| path).peekable();
+        for file in &mut snapshot.files {
+            while clean.next_if(|path| *path < file.0.as_str()).is_some() {}
+            if clean.peek() == Some(&file.0.as_str()) && file.1.is_settled() {
+                file.2 = Contents::Committed;
+            }
+        }
+        snapshot.commit = Some(commit.clone());
     }
 }

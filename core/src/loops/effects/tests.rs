@@ -155,3 +155,14 @@ fn a_patch_shows_tracked_and_new_files_and_only_names_an_ignored_one() {
     );
     assert!(patch.contains("a/.env") && !patch.contains("secret") && !patch.contains("clean.txt"), "{patch}");
 }
+
+#[test]
+fn a_file_too_large_to_digest_counts_once_when_it_is_saved_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut file = fs::File::create(folder.path().join("large")).unwrap();
+    file.set_len(MOST_DIGESTED_BYTES + 1).unwrap();
+    assert_eq!(
+        changed(folder.path(), || io::Write::write_all(&mut file, b"\0").unwrap()),
+        ["Modified large"]
+    );
+}

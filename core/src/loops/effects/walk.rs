@@ -1,17 +1,20 @@
 //! Lists the files that count. Ignored directories do not; ignored files do.
 
 use std::{
-    fs::{self, Metadata},
+    fs::{self, DirEntry, Metadata},
     path::Path,
+    thread,
     time::{Duration, SystemTime},
 };
 
+use crossbeam_channel::Sender;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{CONFIG, Contents, File, Look, Observer, Snapshot};
 use crate::{Error, Result};
 
 const MOST_FILES: usize = 1_000_000;
+const MOST_HELPERS: usize = 5;
 
 /// The parts of a git directory that decide what git runs and ignores.
 const GIT_PARTS: [&str; 5] = ["config", "config.worktree", "hooks", "info/attributes", "info/exclude"];
@@ -23,34 +26,53 @@ struct Walk<'a> {
     rules: Vec<Gitignore>,
     now: SystemTime,
     found: Snapshot,
+    count: usize,
+    /// Most of the time goes on asking the system about each file, which helpers can do side by side.
+    helpers: Sender<Batch>,
 }
+
+/// A directory's prefix, and its files.
+type Batch = (String, Vec<DirEntry>);
 
 /// A directory that `before` looked into, or passed by, is treated the same whatever the rules say now.
-pub(super) fn walk(observer: &Observer, before: &Snapshot) -> Result<Snapshot> {
-    let rules = observer.repository.as_ref().map(|repository| repository.rules(&observer.root));
-    let found = Snapshot { commit: before.commit.clone(), ..Snapshot::default() };
-    let mut walk = Walk { observer, before, rules: rules.unwrap_or_default(), now: SystemTime::now(), found };
-    walk.directory(&observer.root, "", false)?;
-    if let Some(repository) = &observer.repository {
-        walk.git_directory(&repository.common, ".git/")?;
-        if let Some(config) =
-            walk.found.files.iter_mut().rfind(|file| repository.is_linked && file.0 == CONFIG)
-        {
-            // Always compared by what it says. See `Repository::shared_config`.
-            config.1 = Look(0, config.1.1, 0);
+/// A file that changed at about `now`, or since, is not settled.
+pub(super) fn walk(observer: &Observer, before: &Snapshot, now: SystemTime) -> Result<Snapshot> {
+    // Bounded, since each batch keeps its directory open.
+    let (helpers, batches) = crossbeam_channel::bounded::<Batch>(32);
+    let count =
+        thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_HELPERS + 1) - 1).max(1);
+    thread::scope(|scope| {
+        let help = || batches.iter().flat_map(|batch| looks(batch, now)).collect::<Vec<_>>();
+        let helping: Vec<_> = (0..count).map(|_| scope.spawn(help)).collect();
+        let rules = observer.repository.as_ref().map(|repository| repository.rules(&observer.root));
+        let found = Snapshot { commit: before.commit.clone(), ..Snapshot::default() };
+        let mut found =
+            Walk { observer, before, rules: rules.unwrap_or_default(), now, found, count: 0, helpers }
+                .all()?;
+        for helper in helping {
+            found.files.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-    }
-    let mut found = walk.found;
-    // Tracked files count even in an ignored directory.
-    let tracked: Vec<_> = found.skipped.iter().flat_map(|prefix| under(before, prefix)).collect();
-    found.files.extend(tracked.into_iter().filter_map(|file| single(&observer.root, &file.0)));
-    found.files.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(found)
+        // Tracked files count even in an ignored directory.
+        let tracked: Vec<_> = found.skipped.iter().flat_map(|prefix| under(before, prefix)).collect();
+        found.files.extend(tracked.into_iter().filter_map(|file| single(&observer.root, &file.0, now)));
+        found.files.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(found)
+    })
 }
 
-pub(super) fn single(root: &Path, path: &str) -> Option<File> {
+fn looks((prefix, entries): Batch, now: SystemTime) -> Vec<File> {
+    let file = |entry: &DirEntry| {
+        let path = [&*prefix, &entry.file_name().to_string_lossy()].concat();
+        Some(File(path, look(&entry.metadata().ok()?, now), Contents::Unknown))
+    };
+    let mut files: Vec<_> = entries.iter().filter_map(file).collect();
+    files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    files
+}
+
+pub(super) fn single(root: &Path, path: &str, now: SystemTime) -> Option<File> {
     let metadata = fs::symlink_metadata(root.join(path)).ok()?;
-    Some(File(path.to_owned(), look(&metadata, SystemTime::now()), Contents::Unknown))
+    Some(File(path.to_owned(), look(&metadata, now), Contents::Unknown))
 }
 
 pub(super) fn rules_in(directory: &Path, file: &Path) -> Gitignore {
@@ -68,6 +90,21 @@ fn under<'a>(snapshot: &'a Snapshot, prefix: &'a str) -> impl Iterator<Item = &'
 }
 
 impl Walk<'_> {
+    fn all(mut self) -> Result<Snapshot> {
+        let observer = self.observer;
+        self.directory(&observer.root, "", false)?;
+        if let Some(repository) = &observer.repository {
+            self.git_directory(&repository.common, ".git/")?;
+            if let Some(config) =
+                self.found.files.iter_mut().rfind(|file| repository.is_linked && file.0 == CONFIG)
+            {
+                // Always compared by what it says. See `Repository::shared_config`.
+                config.1 = Look(0, config.1.1, 0);
+            }
+        }
+        Ok(self.found)
+    }
+
     /// `prefix` is empty or ends in `/`. Inside a `guarded` directory nothing is ignored.
     fn directory(&mut self, path: &Path, prefix: &str, guarded: bool) -> Result<()> {
         let Ok(entries) = fs::read_dir(path) else {
@@ -76,18 +113,15 @@ impl Walk<'_> {
             self.found.files.extend(look.map(|look| File(prefix.to_owned(), look, Contents::Unknown)));
             return Ok(());
         };
-        let (mut directories, mut has_rules) = (Vec::new(), false);
-        for entry in entries.flatten() {
-            let name = entry.file_name();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                directories.push(name);
-            } else if let Ok(metadata) = entry.metadata() {
-                has_rules |= name == ".gitignore";
-                let path = [prefix, &name.to_string_lossy()].concat();
-                self.found.files.push(File(path, look(&metadata, self.now), Contents::Unknown));
-            }
+        let (directories, files): (Vec<_>, Vec<_>) =
+            entries.flatten().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let directories: Vec<_> = directories.into_iter().map(|entry| entry.file_name()).collect();
+        let has_rules = files.iter().any(|entry| entry.file_name() == ".gitignore");
+        self.count += files.len();
+        if let Err(busy) = self.helpers.try_send((prefix.to_owned(), files)) {
+            self.found.files.extend(looks(busy.into_inner(), self.now));
         }
-        if self.found.files.len() > MOST_FILES {
+        if self.count > MOST_FILES {
             let root = self.observer.root.display();
             return Err(Error::failed(format!("{root} holds more than {MOST_FILES} files."))
                 .hint("List its large directories in .gitignore."));
@@ -159,5 +193,5 @@ fn look(metadata: &Metadata, now: SystemTime) -> Look {
     let mix = [modified.as_nanos() as u64, changed.as_nanos() as u64, identity]
         .into_iter()
         .fold(0_u64, |mix, part| (mix.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    Look(metadata.len(), mode, if since_epoch(now).abs_diff(changed) < tick { 0 } else { mix.max(1) })
+    Look(metadata.len(), mode, if changed + tick > since_epoch(now) { 0 } else { mix.max(1) })
 }
