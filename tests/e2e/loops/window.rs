@@ -25,7 +25,7 @@ use perseverance_core::{
 };
 use serde_json::json;
 
-use crate::support::{Sandbox, desktop::Desktop, stage::Stage};
+use crate::support::{Sandbox, desktop::Desktop, stage::Stage, wait_for};
 
 fn listed(template: usize, clean_runs: u32) -> Listed {
     let (id, source) = TEMPLATES[template];
@@ -208,7 +208,7 @@ fn in_the_demo_research_runs_unattended_and_is_accepted_onto_the_map() {
     window.wait_for_title("3 of 10 resolved");
     window.press("Down ctrl+shift+b");
     // Enter does nothing until the dialog has read the loops, nor on the run's tab.
-    crate::support::wait_for("the run to need a person", || {
+    wait_for("the run to need a person", || {
         window.press("Return");
         std::thread::sleep(std::time::Duration::from_millis(300));
         window.title().contains("1 needs you")

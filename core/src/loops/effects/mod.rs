@@ -121,7 +121,9 @@ impl Observer {
             }
             match earlier.next_if(|old| old.0 == file.0) {
                 Some(old) if old.1 == file.1 && old.1.is_settled() => file.2 = old.2,
-                Some(old) if (old.1.0, old.1.1) == (file.1.0, file.1.1) => doubtful.push((old.2, file)),
+                Some(old) if (old.1.0, old.1.1) == (file.1.0, file.1.1) && old.2 != Contents::Unknown => {
+                    doubtful.push((old.2, file))
+                }
                 old => {
                     note(&file.0, if old.is_some() { ChangeKind::Modified } else { ChangeKind::Added });
                     fresh.push(file);
@@ -137,10 +139,8 @@ impl Observer {
             _ => BTreeSet::new(),
         };
         for (was, file) in doubtful {
-            if was != Contents::Unknown {
-                file.2 = if intact.contains(&file.0) { was } else { self.read(&file.0) };
-            }
-            if was == Contents::Unknown || was != file.2 {
+            file.2 = if intact.contains(&file.0) { was } else { self.read(&file.0) };
+            if was != file.2 {
                 note(&file.0, ChangeKind::Modified);
             }
         }

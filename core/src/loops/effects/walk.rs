@@ -185,7 +185,7 @@ fn look(metadata: &Metadata, now: SystemTime) -> Look {
     };
     #[cfg(not(unix))]
     let (mode, changed, identity) = {
-        let mode = u32::from(metadata.permissions().readonly()) | u32::from(metadata.is_symlink()) << 1;
+        let mode = u32::from(metadata.permissions().readonly()) | (u32::from(metadata.is_symlink()) << 1);
         (mode, modified, metadata.created().map(since_epoch).unwrap_or_default().as_nanos() as u64)
     };
     // Whole seconds mean a file system that keeps no finer time.
