@@ -12,7 +12,7 @@ mod layering;
 mod loops;
 mod panels;
 mod platform;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod real;
 mod route;
 #[cfg(unix)]

@@ -4,9 +4,9 @@ pub mod desktop;
 pub mod github;
 #[cfg(unix)]
 pub mod mcp;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod model;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 pub mod real;
 #[cfg(unix)]
 pub mod recorder;
