@@ -77,6 +77,13 @@ impl Window {
             {
                 outside::notify(format!("Needs you: {}", job.title()), folder_name(&job.folder));
             }
+            // The person has just ended a take-over's shell, and the checking is what they wait for.
+            if let Some(shell) =
+                had.filter(|&shell| job.session.is_none() && self.view.session() == Some(shell))
+            {
+                self.apply(ctx, Command::Show(Tab::Run(job.id)));
+                self.sessions.dismiss(shell);
+            }
             let Some(session) = job.session.filter(|_| job.session != had) else { continue };
             // The person asked for it, and is still looking at where they asked.
             if self.view.run() == Some(job.id) {
