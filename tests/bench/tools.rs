@@ -106,7 +106,7 @@ fn search(client: &mut Client, folder: &Path, files: usize) {
     report_ratio(
         &format!("A search of {files} files and its read"),
         "ripgrep's search",
-        side_by_side(21, ours, ripgrep),
+        side_by_side(11, ours, ripgrep),
     );
 }
 
