@@ -51,7 +51,7 @@ pub struct View {
     /// Ledger entries up to this moment have been seen.
     pub changes_seen: Option<Timestamp>,
     pub terminals: HashMap<SessionId, TerminalView>,
-    /// What fitted the pane when a terminal was last shown.
+    /// What a terminal would have had room for in the last frame.
     pub terminal_size: Option<Size>,
     pub drafts: Drafts,
     pub graph: Graph,

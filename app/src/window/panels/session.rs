@@ -19,7 +19,7 @@ use crate::window::{
     widgets::{Button, Line, Mark, notice, page, prose, spread},
 };
 
-const BAR: f32 = 42.0;
+pub const BAR: f32 = 42.0;
 
 pub fn show(ui: &mut Ui, frame: &mut Frame, session: &Session) {
     let theme = Theme::of(ui.ctx());
@@ -55,7 +55,6 @@ fn terminal(ui: &mut Ui, frame: &mut Frame, session: &Session, terminal: &Termin
     if entered && is_busy && shown.response.has_focus() && session.record.tools != Access::Off {
         frame.commands.push(Command::ChangeTools(session.record.id.to_string(), Change::Input));
     }
-    frame.view.terminal_size = Some(shown.size);
     if shown.response.gained_focus() && !frame.view.move_keys {
         frame.view.keys = Side::Work;
     }

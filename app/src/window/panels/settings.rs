@@ -146,8 +146,12 @@ fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
     }
     for (worktree, risks) in &open.worktrees {
         setting(ui, &format!("Worktree {}", worktree.branch), |ui| {
-            let in_use =
-                frame.scene.roster.live().any(|session| session.record.cwd().starts_with(&worktree.path));
+            let runs =
+                frame.scene.board.jobs.iter().filter_map(|job| job.run.as_ref()?.header.worktree.as_ref());
+            let sessions = frame.scene.roster.live().map(|session| session.record.cwd());
+            let in_use = sessions
+                .chain(runs.map(|checkout| checkout.inside.as_path()))
+                .any(|path| path.starts_with(&worktree.path));
             let name = format!("Remove {}", worktree.branch);
             let removable = risks.is_empty() && !in_use;
             if Button::new(if in_use { "In use" } else { "Remove" })

@@ -10,6 +10,7 @@ use crate::window::{
     commands::{Command, verbs},
     loops,
     standing::Standing,
+    terminal,
     theme::{Face, Theme},
     tools,
     view::{Page, Side, Tab},
@@ -57,6 +58,8 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
         });
     });
 
+    let screen = body.size() - vec2(0.0, session::BAR);
+    frame.view.terminal_size = Some(terminal::fitting(ui.ctx(), screen, scene.settings.font_size.into()));
     region(ui, "Body", body, theme.surface, |ui| {
         if let Some(shown) = frame.view.session().and_then(|id| scene.roster.get(id)) {
             return session::show(ui, frame, shown);
@@ -141,9 +144,9 @@ fn handle(ui: &mut Ui, frame: &mut Frame, handle: Handle, widest: f32) {
         painter.rect_filled(rect, 0, theme.surface);
         let colour = if frame.view.keys == Side::Work { theme.accent } else { theme.edge };
         painter.rect_filled(rect.with_max_y(rect.top() + 2.0), 0, colour);
-        let last = Id::unique("the tab last shown");
-        if ui.data_mut(|data| data.get_temp(last) != Some(id)) {
-            ui.data_mut(|data| data.insert_temp(last, id));
+        let (last, named) = (Id::unique("the tab last shown"), id.with(&handle.title));
+        if ui.data_mut(|data| data.get_temp(last) != Some(named)) {
+            ui.data_mut(|data| data.insert_temp(last, named));
             response.scroll_to_me(None);
         }
     }

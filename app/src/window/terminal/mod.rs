@@ -53,7 +53,7 @@ pub struct Shown {
     pub response: Response,
     /// The address of a link that was clicked. It comes from the program, and may have any scheme.
     pub link: Option<String>,
-    /// What fits the pane: the size to start the next terminal with.
+    /// What fits the pane.
     pub size: Size,
 }
 
@@ -72,6 +72,16 @@ pub struct TerminalView {
     /// The size that fits, and since when.
     fitting: Option<(Size, f64)>,
     last_shown: f64,
+}
+
+fn cells_in(pane: Vec2, cell: Vec2) -> Size {
+    let fits = (pane - 2.0 * MARGIN) / cell;
+    Size { columns: fits.x as u16, rows: fits.y as u16 }.within_limits()
+}
+
+/// The size to start a terminal with, so that its first screen needs no reflow.
+pub fn fitting(ctx: &Context, pane: Vec2, font_size: f32) -> Size {
+    cells_in(pane, glyphs::Glyphs::new(ctx, font_size).metrics.cell)
 }
 
 impl TerminalView {
@@ -102,8 +112,7 @@ impl TerminalView {
         let mut canvas = Canvas::reuse(earlier, &ctx, look.font_size);
         let metrics = canvas.metrics();
         let layout = Layout { origin: (pane.min + MARGIN).round_to_pixels(metrics.scale), metrics };
-        let fits = (pane.size() - 2.0 * MARGIN) / metrics.cell;
-        let size = Size { columns: fits.x as u16, rows: fits.y as u16 }.within_limits();
+        let size = cells_in(pane.size(), metrics.cell);
 
         ui.advance_cursor_after_rect(pane);
         self.find.iter_mut().for_each(|bar| bar.take_keys(ui));

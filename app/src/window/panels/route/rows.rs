@@ -53,7 +53,7 @@ pub(super) fn draw(ui: &mut Ui, frame: &mut Frame, map: &Map, entry: Entry, rect
             let row = match map.phase {
                 Phase::Unstarted => tall(Mark::Fog, "No tickets yet", "Survey the map for its first"),
                 Phase::Foggy => tall(Mark::Fog, "Only fog is left", &format!("{fog} to settle or rule out")),
-                _ => tall(Mark::Resolved, "Everything is decided", "Ready for its spec"),
+                _ => tall(Mark::Resolved, "All decided", "Ready for its spec"),
             };
             let step = |verb| Some((verbs::on_shown_map(scene, frame.view, verb).ok()?, verb));
             (
