@@ -178,6 +178,11 @@ impl Git {
     }
 }
 
+/// The nearest folder, from `folder` upwards, that holds a `.git`. It starts no process.
+pub(crate) fn enclosing(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// A path as one of git's arguments.
 pub fn argument(path: &Path) -> Result<&str> {
     dunce::simplified(path)

@@ -3,9 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use sha2::{Digest, Sha256};
-
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, digest::sha256};
 
 /// The data directory: the store, logs, locks, worktrees and prompt overrides.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,8 +46,7 @@ impl Home {
     /// Takes the lock called `name` for as long as the file is open, across processes. The system
     /// releases it when its holder dies. `None` means that someone else has it.
     pub fn lock(&self, name: &str) -> Result<Option<fs::File>> {
-        let digest: String = Sha256::digest(name)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        let path = self.folder("locks")?.join(digest);
+        let path = self.folder("locks")?.join(&sha256(name)[..32]);
         let doing = || format!("Could not lock {}", path.display());
         let file = fs::File::options().create(true).write(true).truncate(false).open(&path).context(doing)?;
         match file.try_lock() {

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod diagnostics;
+mod digest;
 pub mod env;
 mod error;
 pub mod git;

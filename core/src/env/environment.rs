@@ -74,7 +74,7 @@ impl Environment {
         LaunchPlan::new([shell.as_str(), if self.platform == Platform::Windows { "-NoLogo" } else { "-l" }])
     }
 
-    pub(super) fn home(&self) -> Option<&Path> {
+    pub(crate) fn home(&self) -> Option<&Path> {
         self.get(if self.platform == Platform::Windows { "USERPROFILE" } else { "HOME" }).map(Path::new)
     }
 

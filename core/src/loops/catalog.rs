@@ -8,17 +8,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{
     Binding, Bindings, Engine, Headless,
     definition::{Conversation, Definition, Step, parse},
     executors,
     skills::Skill,
-    text::{hex, read_file},
+    text::read_file,
 };
 use crate::{
     Context, Error, Result,
+    digest::sha256,
     settings::{FolderSettings, Settings},
 };
 
@@ -116,7 +116,7 @@ impl Engine {
             }
         }
         let digests: Vec<_> = skills.iter().map(|(name, skill)| (name, &skill.digest)).collect();
-        let hash = hex(&Sha256::digest(serde_json::json!([source, digests, executors]).to_string())[..16]);
+        let hash = sha256(serde_json::json!([source, digests, executors]).to_string())[..32].to_owned();
         Ok(Pinned { definition, skills, executors, hash })
     }
 
@@ -137,6 +137,13 @@ impl Engine {
     /// Who fills each role in this folder.
     pub fn bindings(&self) -> Result<Bindings> {
         Ok(self.store.setting(Some(&self.folder), ROLES)?.unwrap_or_default())
+    }
+
+    /// Whether any of the folder's loops has a role, or an agent step, of this name.
+    pub fn has_role(&self, name: &str) -> bool {
+        files(&self.folder)
+            .keys()
+            .any(|id| self.load(id).is_ok_and(|(definition, _)| definition.has_role(name)))
     }
 
     /// `None` takes the binding away.

@@ -10,11 +10,10 @@ use std::{
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{
-    Checkout, Driver, Header, Pinned, Run, Subject, effects,
-    text::{clip, hex},
+use super::{Checkout, Driver, Header, Pinned, Run, Subject, effects, text::clip};
+use crate::{
+    Context, Error, Home, Result, digest::hex, env::Environment, git::Git, session::worktree, store::Store,
 };
-use crate::{Context, Error, Home, Result, env::Environment, git::Git, session::worktree, store::Store};
 
 const MOST_INPUT: usize = 4 << 20;
 
@@ -98,8 +97,8 @@ impl Engine {
 
     /// What a new worktree would lack. Untracked files count.
     pub fn has_uncommitted_changes(&self) -> bool {
-        let status =
-            Git::new(&self.environment, &self.folder).and_then(|git| git.run(["status", "--porcelain"]));
+        let status = Git::new(&self.environment, &self.folder)
+            .and_then(|git| git.run(["status", "--porcelain", "--untracked-files=normal"]));
         status.is_ok_and(|changes| !changes.is_empty())
     }
 
@@ -169,7 +168,8 @@ impl Engine {
         self.home.path().join("answers").join(format!("{id}.md"))
     }
 
-    /// Deletes the runs that are over, with their prompts and transcripts, apart from the newest `keep`.
+    /// Deletes the runs that are over, with their prompts and transcripts, apart from the newest `keep`
+    /// and those whose work is not yet kept or discarded.
     pub fn prune(&self, keep: u32) -> Result<usize> {
         let deleted = self.store.prune_runs(&self.folder, keep)?;
         for id in &deleted {

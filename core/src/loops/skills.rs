@@ -6,8 +6,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::text::{hex, read_file};
-use crate::{Context, Error, Result, env::Environment};
+use super::text::read_file;
+use crate::{Context, Error, Result, digest::hex, env::Environment};
 
 const PLACES: [&str; 2] = [".agents/skills", ".claude/skills"];
 const MOST_TEXT: u64 = 256 << 10;
@@ -26,10 +26,9 @@ pub struct Skill {
 impl Skill {
     /// The project's own comes before the one in the home directory.
     pub(super) fn load(project: &Path, environment: &Environment, name: &str) -> Result<Self> {
-        let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(Path::new);
         let folders = [project]
             .into_iter()
-            .chain(home)
+            .chain(environment.home())
             .flat_map(|root| PLACES.map(|place| root.join(place).join(name)));
         let mut entries = folders.flat_map(std::fs::read_dir).flatten().flatten();
         let file =
@@ -45,6 +44,8 @@ impl Skill {
         if body(&text).is_empty() {
             return Err(Error::usage(format!("{} holds no instructions.", file.display())));
         }
+        // Runs with one hash share one stored copy of the skill, and that names its folder.
+        hasher.update(folder.as_os_str().as_encoded_bytes());
         hasher.update(&text);
 
         let doing = || format!("Could not read {}", folder.display());

@@ -39,7 +39,7 @@ pub struct State {
     correction: String,
     /// The person's notes, which hold for the rest of the run.
     notes: Vec<String>,
-    /// The current step has not run: it was held at its start.
+    /// The current step has had no fair try: it was held at its start, or cut off by a limit of the run.
     held: bool,
 }
 
@@ -98,6 +98,7 @@ impl State {
                 if !feedback.is_empty() {
                     self.correction.clone_from(feedback);
                 }
+                self.held = matches!(reason.kind, Cause::TimeLimit | Cause::TokenLimit);
                 self.wait(reason.clone());
             }
         }
@@ -113,7 +114,7 @@ impl State {
                 self.outputs.insert(self.cursor, json!({ "note": note }));
                 self.advance(definition);
             }
-            // A step that was held at a limit has not run, and accepting never skips one.
+            // Accepting a limit never skips the step that met it.
             Answer::Accept { .. } if self.held => self.allowance = Allowance::default(),
             Answer::Accept { .. } => {
                 self.overruled = true;
@@ -198,7 +199,7 @@ impl State {
         Some((self.allowance.returns.get(from)? + 1, max))
     }
 
-    /// The current step was kept from starting, so accepting does not skip it.
+    /// The current step was kept from starting or from finishing, so accepting does not skip it.
     pub fn is_held(&self) -> bool {
         self.held
     }

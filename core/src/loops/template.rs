@@ -1,6 +1,9 @@
 //! Templates. A value is put in once, and is never read as a template again.
 
-use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use minijinja::{
+    Environment, UndefinedBehavior, escape_formatter,
+    value::{Serde, ValueKind},
+};
 use serde_json::Value;
 
 fn environment() -> Environment<'static> {
@@ -8,6 +11,14 @@ fn environment() -> Environment<'static> {
     // Names were checked at load. What is still undefined is optional input, or a step yet to run.
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     environment.set_recursion_limit(50);
+    // Values come from JSON and go to programs. Left alone, they would print as Python's: `True`, `['a']`.
+    environment.set_formatter(|out, state, value| match value.kind() {
+        ValueKind::Bool | ValueKind::None | ValueKind::Seq | ValueKind::Map => {
+            let json = serde_json::to_string(value).map_err(|_| std::fmt::Error)?;
+            Ok(out.write_str(&json)?)
+        }
+        _ => escape_formatter(out, state, value),
+    });
     environment
 }
 

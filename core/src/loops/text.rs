@@ -51,10 +51,6 @@ pub fn tokens(count: u64) -> String {
     }
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// A file's text, however its editor encoded it and ended its lines.
 pub(super) fn read_file(path: &Path, limit: u64) -> Result<String> {
     let doing = || format!("Could not read {}", path.display());

@@ -23,9 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub fn agents_own_id(record: &Record, setup: &AgentSetup, environment: &Environment) -> Option<String> {
     let conversation = record.conversation.as_ref()?;
     let directory = |variable: &str, usual: &str| {
-        let set = |name| environment.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-        set(variable).or_else(|| Some(set(home)?.join(usual)))
+        let set = environment.get(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        set.or_else(|| Some(environment.home()?.join(usual)))
     };
     let named_for_it = |directory: PathBuf| {
         let name = format!("{}.jsonl", conversation.id);

@@ -6,10 +6,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 
 use crate::{
     Context, Error, Home, Result,
+    digest::sha256,
     git::{Git, argument},
     model::Ticket,
 };
@@ -81,9 +81,8 @@ pub fn create(git: &Git, home: &Home, branch: &str) -> Result<Worktree> {
         return Err(Error::usage(format!("{branch:?} cannot be the name of a git branch.")));
     }
     let repository = git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"])?;
-    let digest = Sha256::digest(format!("{repository}\0{branch}"));
-    let name =
-        format!("{}-{:02x}{:02x}{:02x}{:02x}", slug(branch), digest[0], digest[1], digest[2], digest[3]);
+    let digest = sha256(format!("{repository}\0{branch}"));
+    let name = format!("{}-{}", slug(branch), &digest[..8]);
     let worktree = Worktree { path: root(home)?.join(name), branch: branch.to_owned() };
     let path = argument(&worktree.path)?;
 

@@ -41,8 +41,8 @@ impl Store {
             let (header, summary, hash) = (&run.header, run.summary(), &run.pinned.hash);
             db.execute("INSERT OR IGNORE INTO loop_definitions VALUES (?1, ?2)", (hash, json(&run.pinned)?))?;
             db.execute(
-                "INSERT INTO loop_runs (id, folder, loop, hash, title, has_subject, created)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                "INSERT INTO loop_runs (id, folder, loop, hash, title, has_subject, has_worktree, created)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
                 params![
                     header.id,
                     header.folder.to_string_lossy(),
@@ -50,6 +50,7 @@ impl Store {
                     hash,
                     summary.title,
                     header.subject.is_some(),
+                    header.worktree.is_some(),
                     header.created.as_millisecond()
                 ],
             )?;
@@ -215,7 +216,8 @@ impl Store {
             let deleted = db
                 .prepare(&format!(
                     "DELETE FROM loop_runs WHERE folder = ?1 AND status IN ('done', 'stopped')
-                     AND (NOT has_subject OR settled IS NOT NULL) AND number NOT IN (SELECT number {SELECTED})
+                     AND (NOT (has_subject OR has_worktree) OR settled IS NOT NULL)
+                     AND number NOT IN (SELECT number {SELECTED})
                      RETURNING id"
                 ))?
                 .query_map(selected(folder, Selection { loop_id: None, last: Some(keep) }), |row| row.get(0))?

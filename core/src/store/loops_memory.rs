@@ -18,6 +18,10 @@ pub(super) fn draw_conclusions(db: &Connection, run: &Run, entry: &Entry) -> rus
     let (folder, loop_id) = (run.header.folder.to_string_lossy(), &run.definition().id);
     if !run.state.strays.is_empty() {
         db.execute("DELETE FROM loop_trust WHERE folder = ?1 AND hash = ?2", (&folder, &run.pinned.hash))?;
+        db.execute(
+            "INSERT OR IGNORE INTO loop_violations VALUES (?1, ?2, ?3)",
+            (&folder, &run.pinned.hash, run.id()),
+        )?;
     }
     match entry.event {
         // A person can still send back, or throw away, a run that had passed.
@@ -71,7 +75,8 @@ impl Store {
     pub(crate) fn run_evidence(&self, folder: &Path, loop_id: &str, hash: &str) -> Result<(u32, u32, bool)> {
         self.with("Could not read the loop's record", |db| {
             db.prepare_cached(
-                "SELECT count(*) FILTER (WHERE clean), count(*) FILTER (WHERE strays > 0),
+                "SELECT count(*) FILTER (WHERE clean),
+                        (SELECT count(*) FROM loop_violations WHERE folder = ?1 AND hash = ?3),
                         EXISTS (SELECT 1 FROM loop_trust WHERE folder = ?1 AND loop = ?2 AND hash = ?3)
                  FROM loop_runs WHERE folder = ?1 AND hash = ?3",
             )?

@@ -154,8 +154,10 @@ fn writable(home: &Home) -> Result<Connection, Refusal> {
         }
         let _ = fs::remove_file(suspicion(home));
     }
-    connection
-        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+    // On macOS a plain sync stops at the drive's cache. `fullfsync` goes past it, and does nothing elsewhere.
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
+    )?;
     // One that began as a reader fails at once, without waiting, if another process writes first.
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     if version < VERSIONS.len() {

@@ -3,10 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::{Halt, Owner, presence};
-use crate::Home;
+use crate::{Home, digest};
 
 /// A plan or a command.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +72,7 @@ impl Child {
     pub(super) fn new(node: &str, tool: &str, arguments: Value, result: Result<Value, String>) -> Self {
         let failed = result.is_err();
         let output = result.unwrap_or_else(|error| serde_json::json!({ "error": error })).to_string();
-        let sha256 = Sha256::digest(&output).iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = digest::sha256(&output);
         Self {
             handle: handle("result"),
             node: node.to_owned(),

@@ -28,6 +28,12 @@ fn each_bad_answer_is_named() {
         (message(403, "No").header("Retry-After", 30), "rate_limited", "how fast"),
         (message(403, "No").header("X-RateLimit-Remaining", 0), "rate_limited", "budget is spent"),
         (message(403, "You have exceeded a secondary rate limit"), "rate_limited", "how fast"),
+        (message(200, "You have exceeded a secondary rate limit"), "rate_limited", "how fast"),
+        (
+            Fault::status(200, r#"{"errors": [{"message": "You have exceeded a secondary rate limit"}]}"#),
+            "rate_limited",
+            "how fast",
+        ),
         (Fault::status(429, ""), "rate_limited", "how fast"),
         (message(401, "Bad credentials"), "auth_failed", "did not accept your sign-in. Run `gh auth login`"),
         (message(403, "Your account is suspended"), "auth_failed", "suspended"),

@@ -126,3 +126,10 @@ fn an_agent_that_spends_past_the_limit_is_ended_mid_step() {
     assert_waits(&ended, "token_limit", "1000 tokens");
     assert_eq!(ended.1["tokens"]["input"], 1200);
 }
+
+#[test]
+fn accepting_a_limit_takes_up_the_step_that_it_cut_off() {
+    let body = format!("limits = {{ minutes = 0.005 }}\n{READER}");
+    let (sandbox, (_, run)) = with("command:w", "exec sleep 600", &body);
+    assert_waits(&call(&sandbox, &["answer", id(&run), "accept"]), "time_limit", "300 ms");
+}

@@ -247,6 +247,55 @@ fn a_worktree_leaves_the_folder_alone_and_its_work_is_kept_on_a_branch() {
 }
 
 #[test]
+fn pruning_leaves_work_that_waits_to_be_kept() {
+    let sandbox = Sandbox::new();
+    define(&sandbox, &format!("{ONE_AGENT}\nwrites = ['*.txt']"));
+    program(&sandbox, "worker", "echo new > b.txt");
+    make_repository(&sandbox);
+    let run = call(&sandbox, &["run", "x", "--worktree"]).1;
+    assert_eq!(call(&sandbox, &["prune", "--keep", "0"]).1["deleted"], 0);
+    assert_eq!(call(&sandbox, &["keep", id(&run)]).1["settled"], "kept");
+    assert_eq!(call(&sandbox, &["prune", "--keep", "0"]).1["deleted"], 1);
+}
+
+#[test]
+fn pruning_does_not_clear_a_write_out_of_scope() {
+    let sandbox = Sandbox::new();
+    define(&sandbox, &format!("promote = {{ clean_runs = 1 }}\n{ONE_AGENT}"));
+    program(&sandbox, "worker", "echo once > stray");
+    let run = call(&sandbox, &["run", "x"]).1;
+    call(&sandbox, &["answer", id(&run), "stop"]);
+    assert_eq!(call(&sandbox, &["run", "x"]).1["clean"], true);
+    assert_eq!(call(&sandbox, &["prune", "--keep", "1"]).1["deleted"], 1);
+    assert_eq!(call(&sandbox, &["promote", "x"]).0, 1);
+}
+
+#[test]
+fn a_resumed_run_is_pointed_at_its_own_copy_of_a_skill() {
+    let sandbox = Sandbox::new();
+    define(&sandbox, &format!("{ONE_AGENT}\nskills = ['tidy']"));
+    program(&sandbox, "worker", "cat");
+    for place in [".claude", ".agents"] {
+        sandbox.write(&format!("{place}/skills/tidy/SKILL.md"), "Be tidy.");
+        let run = call(&sandbox, &["run", "x", "--hold"]).1;
+        let prompt = call(&sandbox, &["resume", id(&run)]).1["answer"].to_string();
+        assert!(prompt.contains(&format!("{place}/skills/tidy")), "{prompt}");
+    }
+}
+
+#[test]
+fn a_value_that_is_not_text_is_put_in_as_json() {
+    let sandbox = Sandbox::new();
+    let prompt =
+        "{{ input.b }} {{ input.o }} {{ input.o.n }} {{ input.o.l }} {{ input.o.l[0] }}{{ input.s }}";
+    let input = "input = { b = 'boolean', o = 'object', s = 'string?' }";
+    define(&sandbox, &format!("{input}\n{}", ONE_AGENT.replace("Go.", prompt)));
+    program(&sandbox, "worker", "cat");
+    let run = call(&sandbox, &["run", "x", "--input", r#"{"b": true, "o": {"l": ["a"], "n": null}}"#]).1;
+    assert_eq!(run["answer"], r#"true {"l":["a"],"n":null} null ["a"] a"#, "{run:#}");
+}
+
+#[test]
 fn a_secret_that_a_step_prints_is_never_stored_or_shown() {
     let mut sandbox = Sandbox::new();
     sandbox.variables.push(("MY_API_KEY".into(), "hunter2-hunter2".into()));

@@ -1,6 +1,9 @@
 //! What a folder has: definitions, bindings, trust and memory.
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
 use clap::Subcommand;
 use perseverance_core::{
@@ -86,6 +89,10 @@ pub fn bind(engine: &Engine, bindings: &[String], output: Output) -> Result<()> 
         Ok((role, (!executor.is_empty()).then(|| executor.parse()).transpose()?))
     };
     for (role, binding) in bindings.iter().map(String::as_str).map(parse).collect::<Result<Vec<_>>>()? {
+        // Not refused, since its loop may be yet to write.
+        if binding.is_some() && !engine.has_role(role) {
+            let _ = writeln!(io::stderr(), "No loop here has a role or agent step called {role:?}.");
+        }
         engine.bind(role, binding)?;
     }
     let bindings = engine.bindings()?;

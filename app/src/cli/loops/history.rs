@@ -160,6 +160,7 @@ pub fn outcome(run: &Run) -> String {
         Status::Done if run.awaits_settlement() => {
             Some(format!("Next: perseverance loop keep {id}, or discard"))
         }
+        Status::Stopped if run.awaits_settlement() => Some(format!("Next: perseverance loop discard {id}")),
         Status::Done | Status::Stopped => None,
     });
     lines.join("\n") + "\n"

@@ -9,7 +9,10 @@ use std::{
 use ignore::gitignore::Gitignore;
 
 use super::{Contents, Snapshot, walk};
-use crate::{env::Environment, git::Git};
+use crate::{
+    env::Environment,
+    git::{self, Git},
+};
 
 /// How many paths go on one command line.
 pub(super) const BATCH: usize = 100;
@@ -26,13 +29,14 @@ pub(super) struct Repository {
 
 impl Repository {
     pub fn find(environment: &Environment, root: &Path) -> Option<Self> {
-        let top = root.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
+        let top = git::enclosing(root)?.to_owned();
         let git = Git::new(environment, root).ok()?.with_variable("GIT_LITERAL_PATHSPECS", "1");
         let common = match top.join(".git") {
             directory if directory.is_dir() => directory,
             _ => git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"]).ok()?.into(),
         };
-        let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(Path::new);
+        // git prefers `HOME` on Windows too.
+        let home = environment.get("HOME").map(Path::new).or(environment.home());
         let chosen = git.config().rfind(|(key, _)| *key == "core.excludesfile").map(|(_, path)| path);
         let global_rules = match chosen {
             Some(path) => path.strip_prefix("~/").map_or(Some(path.into()), |rest| Some(home?.join(rest))),

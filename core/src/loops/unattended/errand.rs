@@ -3,14 +3,14 @@
 use std::{fs, path::Path};
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::Repository;
 use crate::{
     Context, Result,
     agent::prompt::Verb,
+    digest::sha256,
     git::Git,
-    loops::{Engine, Listed, Run, Start, Subject, text::hex},
+    loops::{Engine, Listed, Run, Start, Subject},
     model::{Map, Ticket, TicketType},
     session::{Checkout, Record, worktree},
     tools,
@@ -42,9 +42,8 @@ pub(super) fn has_commit(engine: &Engine) -> bool {
 
 /// The same until the ticket's text changes.
 pub(super) fn version(folder: &Path, ticket: &Ticket) -> String {
-    hex(&Sha256::digest(
-        json!([folder.to_string_lossy(), ticket.source, ticket.title, ticket.body.trim()]).to_string(),
-    )[..16])
+    let parts = json!([folder.to_string_lossy(), ticket.source, ticket.title, ticket.body.trim()]);
+    sha256(parts.to_string())[..32].to_owned()
 }
 
 pub(super) fn start(

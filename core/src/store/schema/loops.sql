@@ -13,6 +13,7 @@ CREATE TABLE loop_runs (
   hash TEXT NOT NULL REFERENCES loop_definitions,
   title TEXT NOT NULL,
   has_subject INTEGER NOT NULL,
+  has_worktree INTEGER NOT NULL,
   created INTEGER NOT NULL,
   status TEXT NOT NULL DEFAULT 'running',
   cause TEXT,
@@ -60,6 +61,14 @@ CREATE TABLE loop_snapshots (
   run INTEGER PRIMARY KEY REFERENCES loop_runs ON DELETE CASCADE,
   body TEXT NOT NULL
 ) STRICT;
+
+-- Each run that wrote outside its scope. It outlives the run, so that pruning clears no record.
+CREATE TABLE loop_violations (
+  folder TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  run TEXT NOT NULL,
+  PRIMARY KEY (folder, hash, run)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE loop_trust (
   folder TEXT NOT NULL,

@@ -9,7 +9,7 @@ use std::{
 
 use ignore::{IncrementalIgnore, WalkBuilder};
 
-use crate::{model::Source, tracker::markdown};
+use crate::{git, model::Source, tracker::markdown};
 
 pub(super) struct Scope<'a> {
     /// Canonical.
@@ -112,7 +112,7 @@ fn is_git(name: &OsStr) -> bool {
 fn walker(root: &Path, from: &Path) -> WalkBuilder {
     // Outside a repository a .gitignore still says what is private. Inside one, asking for git is
     // what stops the rules of an enclosing repository from applying.
-    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let in_repository = git::enclosing(root).is_some();
     let mut walk = WalkBuilder::new(from);
     walk.hidden(false).ignore(false).require_git(in_repository).current_dir(root);
     // Where names ignore case, git's rules do too.

@@ -21,7 +21,7 @@ use super::{
     query::Query,
     setback::{Circumstances, Setback, unreachable},
     token::{self, Token},
-    wire::{Account, Answer, QueryError},
+    wire::{Account, Answer, QueryError, names_a_limit},
 };
 use crate::{
     env::Environment,
@@ -105,6 +105,9 @@ impl Client {
                 ),
             })
         })?;
+        if answer.message.as_deref().is_some_and(names_a_limit) {
+            return Err(circumstances.limited());
+        }
         let errors: Vec<_> = std::mem::take(&mut answer.errors)
             .into_iter()
             .map(|error| QueryError { message: self.quote(&error.message), ..error })

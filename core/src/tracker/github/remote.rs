@@ -9,7 +9,7 @@ use crate::{
     Result,
     agent::LaunchPlan,
     env::Environment,
-    git::Git,
+    git::{self, Git},
     tracker::{Binding, Bound, Refusal, Remote, Repository, binding::GITHUB_COM},
 };
 
@@ -35,7 +35,7 @@ enum Standing {
 /// Whether git could find a repository here. It spares a plain folder the wait for the environment.
 pub fn may_be_a_repository(folder: &Path) -> bool {
     let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-    real.ancestors().any(|above| above.join(".git").exists())
+    git::enclosing(&real).is_some()
 }
 
 pub fn bind(environment: &Environment, folder: &Path, answers: &Answers) -> Binding {

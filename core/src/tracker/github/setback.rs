@@ -3,7 +3,10 @@
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
 use ureq::http::{HeaderMap, StatusCode};
 
-use super::{token::gh_auth, wire::QueryError};
+use super::{
+    token::gh_auth,
+    wire::{QueryError, names_a_limit},
+};
 use crate::tracker::{Failure, FailureKind};
 
 /// GitHub's windows last an hour, so nothing that it says means a longer wait.
@@ -61,12 +64,12 @@ impl Circumstances<'_> {
     /// For any status but 200. `said` is the `message` of a JSON body.
     pub fn of_status(&self, status: StatusCode, said: Option<&str>) -> Setback {
         let host = self.host;
-        let names_a_limit = said.is_some_and(|said| {
-            ["rate limit", "abuse detection"].iter().any(|words| said.to_lowercase().contains(words))
-        });
         let failure = match status.as_u16() {
             429 => return self.limited(),
-            403 if names_a_limit || self.is_spent() || self.header("retry-after").is_some() => {
+            403 if said.is_some_and(names_a_limit)
+                || self.is_spent()
+                || self.header("retry-after").is_some() =>
+            {
                 return self.limited();
             }
             401 => self.not_allowed("GitHub did not accept your sign-in.".into(), "login"),
@@ -103,7 +106,7 @@ impl Circumstances<'_> {
         failure.into()
     }
 
-    fn limited(&self) -> Setback {
+    pub fn limited(&self) -> Setback {
         let message = match self.is_spent() {
             true => "This hour's GitHub API budget is spent. Your agents draw on the same one.",
             false => "GitHub is limiting how fast this account may ask.",

@@ -11,6 +11,13 @@ pub struct Answer {
     pub data: Option<HashMap<String, Box<RawValue>>>,
     #[serde(default)]
     pub errors: Vec<QueryError>,
+    /// In place of both, when the query was turned away unread.
+    pub message: Option<String>,
+}
+
+/// Only its words are sure to mark a secondary limit, which can come with the status 200 or 403.
+pub fn names_a_limit(said: &str) -> bool {
+    ["rate limit", "abuse detection"].iter().any(|words| said.to_lowercase().contains(words))
 }
 
 impl Answer {
@@ -32,7 +39,7 @@ pub struct QueryError {
 
 impl QueryError {
     pub fn is_rate_limit(&self) -> bool {
-        matches!(self.kind.as_deref(), Some("RATE_LIMITED" | "RATE_LIMIT"))
+        matches!(self.kind.as_deref(), Some("RATE_LIMITED" | "RATE_LIMIT")) || names_a_limit(&self.message)
     }
 
     pub fn is_not_found(&self) -> bool {
