@@ -129,6 +129,17 @@ fn after_a_take_over_checking_resumes_and_the_worker_does_not() {
     assert_eq!((walk.at(), walk.state.status), ("test", Status::Running));
 }
 
+#[test]
+fn rechecking_past_the_works_own_failed_check_is_no_pass() {
+    let mut walk = Walk::new();
+    walk.definition = parse("research.toml", TEMPLATES[4].1, &|_| Ok(())).unwrap();
+    (0..2).for_each(|_| drop(walk.step(true, Some(Cause::Check), &[])));
+    walk.answer(Answer::Recheck);
+    walk.pass(2);
+    walk.answer(Answer::Accept { note: String::new() });
+    assert!(walk.state.status == Status::Done && !walk.state.passed());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
 

@@ -138,10 +138,12 @@ impl State {
             }
             Answer::Recheck => {
                 self.allowance = Allowance::default();
+                let (work, is_unfinished) =
+                    (&definition.steps[definition.work], self.cursor <= definition.work);
                 self.go_to(self.cursor.min(definition.work));
-                if self.cursor == definition.work
-                    && definition.steps[self.cursor].action.conversation().is_some()
-                {
+                if self.cursor == definition.work && work.action.conversation().is_some() {
+                    // Its own checks are not made again, so they have not been passed.
+                    self.overruled |= is_unfinished && work.is_gate();
                     self.advance(definition);
                 }
             }

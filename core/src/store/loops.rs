@@ -6,13 +6,13 @@ use std::{
 };
 
 use jiff::Timestamp;
-use rusqlite::{
-    Connection, OptionalExtension, Row, TransactionBehavior, params,
-    types::{FromSqlError, Type},
-};
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params, types::FromSqlError};
 use serde::{Serialize, de::DeserializeOwned, de::IntoDeserializer};
 
-use super::Store;
+use super::{
+    Store,
+    json::{Json, parsed},
+};
 use crate::{
     Result,
     loops::{Binding, Decision, Event, Run, Selection, StepStats, Summary, Tokens, effects::Snapshot},
@@ -39,7 +39,7 @@ impl Store {
         self.with(SAVING, |db| {
             let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let (header, summary, hash) = (&run.header, run.summary(), &run.pinned.hash);
-            db.execute("INSERT OR IGNORE INTO loop_definitions VALUES (?1, ?2)", (hash, json(&run.pinned)?))?;
+            db.execute("INSERT OR IGNORE INTO loop_definitions VALUES (?1, ?2)", (hash, Json(&run.pinned)))?;
             db.execute(
                 "INSERT INTO loop_runs (id, folder, loop, hash, title, has_subject, has_worktree, created)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
@@ -56,7 +56,7 @@ impl Store {
             )?;
             db.execute(
                 "INSERT INTO loop_journal VALUES (last_insert_rowid(), ?1, ?2, NULL)",
-                (HEADER, json(header)?),
+                (HEADER, Json(header)),
             )?;
             if let Some(subject) = &header.subject {
                 db.execute("INSERT OR IGNORE INTO loop_subjects VALUES (?1)", [&subject.version])?;
@@ -76,11 +76,11 @@ impl Store {
             db.prepare_cached("INSERT INTO loop_journal VALUES (?1, ?2, ?3, ?4)")?.execute((
                 number,
                 entry,
-                json(&placed.entry)?,
+                Json(&placed.entry),
                 transcript,
             ))?;
             if let Enclosure::Before(snapshot) = enclosure {
-                db.execute("INSERT INTO loop_snapshots VALUES (?1, ?2)", (number, json(snapshot)?))?;
+                db.execute("INSERT INTO loop_snapshots VALUES (?1, ?2)", (number, Json(snapshot)))?;
             }
             if let Event::Finished { attempt, decision } = &placed.entry.event {
                 let step = &run.definition().steps[placed.step];
@@ -264,15 +264,6 @@ fn columns(tokens: Tokens) -> [i64; 3] {
 fn tokens(row: &Row, first: usize) -> rusqlite::Result<Tokens> {
     let count = |column| row.get::<_, i64>(first + column).map(|count| count as u64);
     Ok(Tokens { input: count(0)?, cached: count(1)?, output: count(2)? })
-}
-
-fn json(value: &impl Serialize) -> rusqlite::Result<String> {
-    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
-}
-
-fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
 }
 
 /// The name of an enum's variant.

@@ -1,6 +1,7 @@
 //! One SQLite file. Each area keeps its queries in a file here and its tables under `schema/`.
 
 mod folders;
+mod json;
 mod loops;
 mod loops_memory;
 mod open;

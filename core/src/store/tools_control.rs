@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, tools_evidence::Json};
+use super::{Store, json::Json};
 use crate::{
     Result,
     tools::{Change, Control, Signal},

@@ -1,13 +1,12 @@
 //! The record of plans, their children and commands. Each call is one durable commit.
 
 use jiff::Timestamp;
-use rusqlite::{
-    OptionalExtension, Row, ToSql,
-    types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
-};
-use serde::{Serialize, de::DeserializeOwned};
+use rusqlite::{OptionalExtension, Row};
 
-use super::Store;
+use super::{
+    Store,
+    json::{Json, parsed},
+};
 use crate::{
     Result,
     tools::{Child, Operation, Outcome, Output, Owner, Signal},
@@ -24,22 +23,6 @@ const OPERATION: &str =
 const CHILD: &str = "SELECT handle, node, tool, arguments, failed, sha256, output FROM tool_children";
 const ID: &str = "(SELECT id FROM tool_operations WHERE handle = ?1)";
 
-/// A value kept as JSON in a text column.
-pub(super) struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
-    }
-}
-
 fn operation(row: &Row) -> rusqlite::Result<Operation> {
     Ok(Operation {
         handle: row.get(0)?,
@@ -47,8 +30,8 @@ fn operation(row: &Row) -> rusqlite::Result<Operation> {
         folder: row.get(3)?,
         server: row.get(4)?,
         started: Timestamp::from_millisecond(row.get(5)?).unwrap_or_default(),
-        work: row.get::<_, Json<_>>(6)?.0,
-        outcome: row.get::<_, Json<_>>(7)?.0,
+        work: parsed(row, 6)?,
+        outcome: parsed(row, 7)?,
     })
 }
 
