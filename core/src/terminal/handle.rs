@@ -1,10 +1,4 @@
-use std::{
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
-};
+use std::{fmt, sync::Arc};
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -19,6 +13,15 @@ use crate::{Result, Wake, env::Prepared};
 #[derive(Clone)]
 pub struct Terminal(Arc<Owner>);
 
+/// What a view wants to be woken for, once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    Nothing,
+    Output,
+    /// The end of a flood.
+    Pause,
+}
+
 struct Owner(Arc<Shared>);
 
 pub(super) struct Shared {
@@ -26,7 +29,7 @@ pub(super) struct Shared {
     /// A copy, so that asking never waits for the parser.
     status: Mutex<Status>,
     wake: Wake,
-    awaited: AtomicBool,
+    awaited: Mutex<Awaited>,
     process: Option<Arc<Process>>,
 }
 
@@ -72,9 +75,9 @@ impl Terminal {
         self.shared().change(Origin::Person, work)
     }
 
-    /// Asks for one wake, at the next output. A view asks before each frame that it takes.
-    pub fn wake_on_output(&self, wanted: bool) {
-        self.shared().awaited.store(wanted, SeqCst);
+    /// A view asks before each frame that it takes.
+    pub fn wake_on(&self, awaited: Awaited) {
+        *self.shared().awaited.lock() = awaited;
     }
 
     /// Tells it from every other terminal that exists.
@@ -108,7 +111,7 @@ impl Shared {
             emulator: Mutex::new(emulator),
             status,
             wake,
-            awaited: AtomicBool::new(false),
+            awaited: Mutex::new(Awaited::Nothing),
             process,
         })
     }
@@ -116,7 +119,18 @@ impl Shared {
     /// A change that the program caused.
     pub(super) fn output(&self, work: impl FnOnce(&mut Emulator)) {
         self.change(Origin::Reply, work);
-        if self.awaited.swap(false, SeqCst) {
+        self.happened(Awaited::Output);
+    }
+
+    pub(super) fn pause(&self) {
+        self.happened(Awaited::Pause);
+    }
+
+    fn happened(&self, event: Awaited) {
+        let mut awaited = self.awaited.lock();
+        if *awaited == event {
+            *awaited = Awaited::Nothing;
+            drop(awaited);
             self.wake.wake();
         }
     }

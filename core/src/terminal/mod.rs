@@ -19,7 +19,7 @@ mod tests;
 pub mod tree;
 
 pub use emulator::{Cursor, Emulator, Found, Frame, Link, Row, Span, Step, Unit};
-pub use handle::Terminal;
+pub use handle::{Awaited, Terminal};
 pub use keys::{Key, KeyEvent, KeyMode, Modifiers, Stroke, encode as encode_key};
 pub use mouse::{Button, Place, Pointer};
 pub use palette::Palette;

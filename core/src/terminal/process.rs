@@ -1,7 +1,8 @@
-//! The threads around a program: one reads and parses, one writes, and one sees it out.
+//! The threads around a program: one reads, one parses, one writes, and one sees it out.
 
 use std::{
     io::{self, Read, Write},
+    iter,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -27,6 +28,10 @@ use crate::{Context, Result, env::Prepared};
 const MOST_UNREAD_REPLIES: usize = 1 << 20;
 /// How long last words are waited for while something that the program left holds the terminal open.
 const LAST_WORDS: Duration = Duration::from_millis(300);
+/// In pieces. Past this the program waits, so that Ctrl+C is never far behind.
+const MOST_UNPARSED: usize = 64;
+/// Output that stops for this long has paused.
+const PAUSE: Duration = Duration::from_millis(25);
 /// Keys reach us a frame at a time. tmux and the agents take keys that arrive together for a paste.
 const BETWEEN_KEYS: Duration = Duration::from_millis(3);
 
@@ -80,12 +85,13 @@ impl Process {
             gone: Default::default(),
         });
         let shared = share(process.clone());
-        let (reading, read_all) = crossbeam_channel::bounded::<()>(0);
-        let [(waiter, to_waiter), (reader, to_reader)] = [(); 2].map(|()| (process.clone(), shared.clone()));
-        let writer = process.clone();
+        let (parsing, read_all) = crossbeam_channel::bounded::<()>(0);
+        let [(waiter, to_waiter), (parser, to_parser)] = [(); 2].map(|()| (process.clone(), shared.clone()));
+        let (writer, (pieces, unparsed)) = (process.clone(), crossbeam_channel::bounded(MOST_UNPARSED));
         named("terminal exit", move || waiter.see_out(child, &read_all, &to_waiter))
             .and_then(|()| named("terminal input", move || writer.write(input, &queue)))
-            .and_then(|()| named("terminal output", move || reader.read(output, &to_reader, reading)))
+            .and_then(|()| named("terminal parser", move || parser.parse(&unparsed, &to_parser, parsing)))
+            .and_then(|()| named("terminal output", move || read(output, &pieces)))
             .inspect_err(|_| process.end())
             .context(doing)?;
         Ok(shared)
@@ -126,19 +132,16 @@ impl Process {
         self.gone.1.wait_while(&mut self.gone.0.lock(), |gone| !*gone);
     }
 
-    /// Dropping `_reading` tells [`Self::see_out`] that everything has been read.
-    fn read(&self, mut output: Box<dyn Read + Send>, shared: &Shared, _reading: Sender<()>) {
-        let mut buffer = vec![0; PIECE];
-        loop {
-            match output.read(&mut buffer) {
-                Ok(count @ 1..) => shared.output(|emulator| {
-                    emulator.feed(&buffer[..count]);
-                    self.recording.output(&buffer[..count]);
-                }),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                // Linux gives an error where others give the end.
-                _ => return,
+    /// Dropping `_parsing` tells [`Self::see_out`] that everything is on the screen.
+    fn parse(&self, pieces: &Receiver<Vec<u8>>, shared: &Shared, _parsing: Sender<()>) {
+        for first in pieces {
+            for piece in iter::once(first).chain(iter::from_fn(|| pieces.recv_timeout(PAUSE).ok())) {
+                shared.output(|emulator| {
+                    emulator.feed(&piece);
+                    self.recording.output(&piece);
+                });
             }
+            shared.pause();
         }
     }
 
@@ -167,6 +170,19 @@ impl Process {
         self.tree.end();
         *self.gone.0.lock() = true;
         self.gone.1.notify_all();
+    }
+}
+
+/// Apart from the parser, since the system's own buffer is small enough to fill while one piece is parsed.
+fn read(mut output: Box<dyn Read + Send>, pieces: &Sender<Vec<u8>>) {
+    let mut buffer = vec![0; PIECE];
+    loop {
+        match output.read(&mut buffer) {
+            Ok(count @ 1..) if pieces.send(buffer[..count].to_vec()).is_ok() => {}
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // Linux gives an error where others give the end.
+            _ => return,
+        }
     }
 }
 

@@ -22,7 +22,7 @@ use eframe::egui::{
 };
 use perseverance_core::{
     Platform,
-    terminal::{Emulator, Size, Terminal, quoted_path},
+    terminal::{Awaited, Emulator, Size, Terminal, quoted_path},
 };
 
 use self::{
@@ -37,9 +37,9 @@ use self::{
 const MARGIN: Vec2 = vec2(14.0, 10.0);
 /// A size that keeps changing is passed on once it has stood this long.
 const SETTLE_SECONDS: f64 = 0.1;
-/// Nobody reads output that comes faster than this, and each frame takes time from the parser.
-const FLOOD_BYTES_PER_SECOND: f64 = 1e6;
-const FLOOD_FRAME: Duration = Duration::from_millis(100);
+/// Nobody reads lines that come faster than this, and each frame takes time from the parser.
+const FLOOD_BYTES_PER_SECOND: f64 = 2e6;
+const FLOOD_FRAME: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Look {
@@ -129,7 +129,7 @@ impl TerminalView {
             emulator.set_focus(focused);
         });
         self.take_input(&response, has_keys, look, terminal);
-        terminal.wake_on_output(true);
+        terminal.wake_on(Awaited::Output);
         let (frame, link, hovered) = terminal.with(|emulator| {
             let link = self.mouse.handle(&response, layout, emulator);
             let hovered = self.mouse.link_under(&response, layout, emulator);
@@ -245,8 +245,10 @@ impl TerminalView {
     fn pace(&mut self, ctx: &Context, terminal: &Terminal, emulator: &mut Emulator) {
         let now = ctx.input(|input| input.time);
         let seconds = (now - mem::replace(&mut self.last_shown, now)).max(0.03);
-        if emulator.take_output_count() as f64 > FLOOD_BYTES_PER_SECOND * seconds {
-            terminal.wake_on_output(false);
+        let fast = emulator.take_output_count() as f64 > FLOOD_BYTES_PER_SECOND * seconds;
+        // A full-screen program that is this busy is animating, and every frame counts.
+        if fast && !emulator.is_full_screen() {
+            terminal.wake_on(Awaited::Pause);
             ctx.request_repaint_after(FLOOD_FRAME);
         } else if let Some(until) = emulator.frame_held_until() {
             ctx.request_repaint_after(until.saturating_duration_since(Instant::now()));

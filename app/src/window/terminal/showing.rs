@@ -1,7 +1,7 @@
 //! Which terminals are on screen. One that a pass did not show is told so, and its drawing is let go.
 
 use eframe::egui::{Context, Plugin, Ui};
-use perseverance_core::terminal::{Emulator, Terminal};
+use perseverance_core::terminal::{Awaited, Emulator, Terminal};
 
 use super::paint::Canvas;
 
@@ -37,7 +37,7 @@ impl Plugin for Showing {
     fn on_end_pass(&mut self, _: &mut Ui) {
         for Entry { terminal, .. } in self.0.extract_if(.., |entry| !std::mem::take(&mut entry.in_this_pass))
         {
-            terminal.wake_on_output(false);
+            terminal.wake_on(Awaited::Nothing);
             terminal.with(Emulator::hide);
         }
     }

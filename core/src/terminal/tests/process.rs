@@ -84,7 +84,7 @@ fn a_terminal_that_nothing_shows_answers_queries_and_wakes_only_for_its_status()
     let wakes = Arc::new(AtomicUsize::new(0));
     let count = wakes.clone();
     let script = r"stty raw -echo; printf '\033[6n'; head -c 6 | tr '\033' E; head -c 1
-        printf '\033]7501;state=blocked\007'; head -c 1; head -c 1; head -c 1";
+        printf '\033]7501;state=blocked\007'; head -c 1; head -c 1; head -c 1; head -c 1";
     let terminal = run(script, Size::default(), Wake::new(move || _ = count.fetch_add(1, SeqCst)));
     shows(&terminal, "E[1;1R");
     assert_eq!(wakes.load(SeqCst), 0);
@@ -92,12 +92,15 @@ fn a_terminal_that_nothing_shows_answers_queries_and_wakes_only_for_its_status()
     until(&terminal, || wakes.load(SeqCst) == 1);
     assert_eq!(terminal.status().activity, Activity::NeedsYou);
 
-    terminal.wake_on_output(true);
+    terminal.wake_on(Awaited::Output);
     terminal.write("b");
     until(&terminal, || wakes.load(SeqCst) == 2);
     terminal.write("c");
     shows(&terminal, "abc");
     assert_eq!(wakes.load(SeqCst), 2, "one wake for each that was asked for");
+    terminal.wake_on(Awaited::Pause);
+    terminal.write("d");
+    until(&terminal, || wakes.load(SeqCst) == 3);
 }
 
 #[test]
