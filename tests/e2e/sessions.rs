@@ -188,3 +188,23 @@ fn a_replaced_prompt_is_used_however_it_was_saved() {
     window.start(1);
     assert!(claude.launch(1).arguments[3].contains("\nCafé first,\nthen \"One\"."));
 }
+
+/// The scripted agent leaves a child that ignores a hang-up, so its tree takes two seconds to go.
+#[test]
+fn resume_waits_for_the_last_sessions_processes_to_go() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    let id = window.start(1);
+    window.wait_for(id, |activity| activity == Activity::NeedsYou);
+    window.sessions.dismiss(id);
+    let id = window.sessions.open(window.record(Verb::Resume, 1), window.feed.clone());
+    wait_for("the start to be decided", || !matches!(window.stage(id), Stage::Starting));
+    assert!(matches!(window.stage(id), Stage::Launched(..)), "{}", window.refusal(id));
+    window.wait_for(id, |activity| activity == Activity::NeedsYou);
+
+    window.sessions.end(id);
+    window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+    let record = Record::clone(&window.sessions.roster().get(id).unwrap().record);
+    window.sessions.open(record, window.feed.clone());
+    assert_eq!(claude.launch(3).arguments, ["--resume", &claude.launch(1).arguments[1]]);
+}

@@ -37,7 +37,7 @@ pub struct View {
     pub keys: Side,
     /// The keys are to be taken from whatever control has them.
     pub move_keys: bool,
-    /// For how many frames that has been so.
+    /// For how many frames the keys have been moving.
     pub settling: u8,
     /// The side with the keys fills the window.
     pub widened: bool,
@@ -210,6 +210,10 @@ impl View {
 
     pub fn is_visible(&self, side: Side) -> bool {
         !self.widened || self.keys == side
+    }
+
+    pub fn keys_are_moving(&self) -> bool {
+        self.move_keys || self.wants_filter
     }
 
     pub fn give_keys(&mut self, side: Side) {

@@ -17,14 +17,14 @@ use crate::{
 
 /// The first prompt comes after the agent's own instructions, well inside this much of a record.
 const OPENING: u64 = 2 << 20;
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// `None` when the agent has no record of it, as after a kill at its first dialog.
 pub fn agents_own_id(record: &Record, setup: &AgentSetup, environment: &Environment) -> Option<String> {
     let conversation = record.conversation.as_ref()?;
+    let set = |name: &str| environment.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
     let directory = |variable: &str, usual: &str| {
-        let set = environment.get(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-        set.or_else(|| Some(environment.home()?.join(usual)))
+        set(variable).or_else(|| Some(environment.home()?.join(usual)))
     };
     let named_for_it = |directory: PathBuf| {
         let name = format!("{}.jsonl", conversation.id);
@@ -32,8 +32,13 @@ pub fn agents_own_id(record: &Record, setup: &AgentSetup, environment: &Environm
         found.then(|| conversation.id.clone())
     };
     match &conversation.agent {
+        // They keep their records by directory. In another, pi would open an empty conversation.
+        Agent::Claude | Agent::Pi if conversation.place != record.cwd() => None,
         Agent::Claude => named_for_it(directory("CLAUDE_CONFIG_DIR", ".claude")?.join("projects")),
-        Agent::Pi => named_for_it(directory("PI_CODING_AGENT_DIR", ".pi/agent")?.join("sessions")),
+        Agent::Pi => named_for_it(match set("PI_CODING_AGENT_SESSION_DIR") {
+            Some(chosen) => record.cwd().join(chosen),
+            None => directory("PI_CODING_AGENT_DIR", ".pi/agent")?.join("sessions"),
+        }),
         Agent::Codex => in_codex(&directory("CODEX_HOME", ".codex")?.join("sessions"), conversation),
         Agent::Opencode => in_opencode(record.cwd(), conversation, setup, environment),
         Agent::Custom(name) => (!setup.custom(name)?.resume.is_empty()).then(|| conversation.id.clone()),
@@ -72,10 +77,19 @@ fn in_opencode(
     setup: &AgentSetup,
     environment: &Environment,
 ) -> Option<String> {
+    // These commands refuse the flags of a conversation, such as `--model`, that an override may add.
+    let mut command = setup.command(&Agent::Opencode);
+    let names_it = |word: &str| {
+        Path::new(word).file_name().is_some_and(|name| name.to_string_lossy().starts_with("opencode"))
+    };
+    if let Some(last) = command.windows(2).position(|pair| names_it(&pair[0]) && pair[1].starts_with('-')) {
+        command.truncate(last + 1);
+    }
     let ask = |arguments: &[&str]| {
-        let argv =
-            setup.command(&Agent::Opencode).into_iter().chain(arguments.iter().map(|&word| word.into()));
-        Some(environment.prepare(&LaunchPlan::new(argv), cwd).ok()?.output(PATIENCE).ok()?.stdout)
+        let argv = command.iter().cloned().chain(arguments.iter().map(|&word| word.into()));
+        let output =
+            environment.prepare(&LaunchPlan::new(argv), cwd).and_then(|asking| asking.output(PATIENCE));
+        Some(output.inspect_err(|error| tracing::warn!("{error}")).ok()?.stdout)
     };
     let listed = ask(&["session", "list", "--format", "json"])?;
     let listed: Vec<serde_json::Value> = serde_json::from_slice(&listed).ok()?;
@@ -102,6 +116,10 @@ mod tests {
     use crate::{Platform, agent::prompt::Verb};
 
     fn find(agent: Agent, files: &[(&str, &str)]) -> Option<String> {
+        find_after(agent, files, |_| {})
+    }
+
+    fn find_after(agent: Agent, files: &[(&str, &str)], change: fn(&mut Record)) -> Option<String> {
         let home = tempfile::tempdir().unwrap();
         for (path, text) in files {
             let path = home.path().join(path);
@@ -109,8 +127,14 @@ mod tests {
             fs::write(path, text).unwrap();
         }
         let mut record = Record::new(home.path(), Verb::Start);
-        record.conversation =
-            Some(Conversation { agent, id: "our-mark".into(), prompt: String::new(), began: record.started });
+        record.conversation = Some(Conversation {
+            agent,
+            id: "our-mark".into(),
+            prompt: String::new(),
+            began: record.started,
+            place: home.path().into(),
+        });
+        change(&mut record);
         let variables = ["HOME", "USERPROFILE"].map(|name| (name, home.path()));
         agents_own_id(&record, &AgentSetup::default(), &Environment::new(Platform::HERE, variables))
     }
@@ -119,6 +143,13 @@ mod tests {
     fn claude_continues_only_a_conversation_that_it_wrote_down() {
         assert_eq!(find(Agent::Claude, &[(".claude/projects/-x/another.jsonl", "")]), None);
         assert_eq!(find(Agent::Claude, &[(".claude/projects/-x/our-mark.jsonl", "")]).unwrap(), "our-mark");
+    }
+
+    #[test]
+    fn pi_does_not_continue_in_a_folder_that_has_moved() {
+        let records = [(".pi/agent/sessions/--x--/2027_our-mark.jsonl", "")];
+        assert_eq!(find(Agent::Pi, &records).unwrap(), "our-mark");
+        assert_eq!(find_after(Agent::Pi, &records, |record| record.folder.push("moved")), None);
     }
 
     #[test]

@@ -137,7 +137,7 @@ impl Launch<'_> {
             branch: record.checkout.as_ref().map(|checkout| checkout.branch.as_str()),
         };
         let prompt = prompt::render(facts, &prompt_overrides(self.home)?)?;
-        Ok(Conversation { agent, id, prompt, began: Timestamp::now() })
+        Ok(Conversation { agent, id, prompt, began: Timestamp::now(), place: record.cwd().to_owned() })
     }
 
     /// The ticket to be worked as it is now, if it may still be.

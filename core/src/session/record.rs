@@ -64,6 +64,8 @@ pub struct Conversation {
     pub id: String,
     pub prompt: String,
     pub began: Timestamp,
+    /// Where it began, which is not where it runs once its folder has moved.
+    pub place: PathBuf,
 }
 
 impl Record {

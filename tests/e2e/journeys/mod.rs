@@ -1,4 +1,5 @@
 //! The real binary in its real window, by keyboard alone.
 
+mod keys;
 mod markdown;
 mod quitting;

@@ -154,10 +154,16 @@ fn converses(agent: &'static str) {
 }
 
 fn continues_after_a_kill(agent: &'static str) {
-    let stage = Stage::new(agent);
-    let Stage { model, recorder, sandbox, .. } = &stage;
+    continues(&Stage::new(agent));
+}
+
+fn continues(stage: &Stage) {
+    let Stage { model, recorder, sandbox, .. } = stage;
     let mut window = stage.enter();
-    recorder.wait_for_activity(Activity::TurnFinished);
+    // opencode reports no status.
+    if stage.agent != "opencode" {
+        recorder.wait_for_activity(Activity::TurnFinished);
+    }
     sandbox.write(&ticket_file(1), sandbox.read(&ticket_file(1)).replace("Status: open", "Status: claimed"));
     stage.say(&window, "go on and on");
     recorder.wait_for_text("and on and on and on");
@@ -195,3 +201,16 @@ macro_rules! for_each_agent {
     )*};
 }
 for_each_agent!(claude codex pi);
+
+/// Its `session` and `export` commands, by which the conversation is found, do not take the flag.
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn opencode_with_a_flag_of_its_own_continues_after_a_kill() {
+    let stage = Stage::new("opencode");
+    let overrides = json!({"opencode": ["opencode", "--model", "standin/standin"]});
+    Store::open(&Home::at(&stage.sandbox.data).unwrap())
+        .unwrap()
+        .set_setting(None, "overrides", &overrides)
+        .unwrap();
+    continues(&stage);
+}

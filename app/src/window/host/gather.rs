@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use eframe::egui::{Context, Event, ThemePreference};
+use eframe::egui::{Context, Event, Key, ThemePreference};
 use jiff::Timestamp;
 use perseverance_core::{
     Error,
@@ -28,6 +28,9 @@ const SAVE_EVERY: Duration = Duration::from_secs(1);
 /// What the host keeps from one frame to the next.
 pub struct Memory {
     pub typed_ahead: VecDeque<Event>,
+    pub spent_keys: Vec<Key>,
+    /// How many events were passed on for a frame that has not been drawn yet.
+    pub undelivered: usize,
     /// The number of the latest request for a report.
     pub report_asked: u64,
     pub runs: super::runs::Seen,
@@ -42,6 +45,8 @@ impl Memory {
         let saved = (layout, Instant::now());
         Self {
             typed_ahead: VecDeque::new(),
+            spent_keys: Vec::new(),
+            undelivered: 0,
             report_asked: 0,
             runs: Default::default(),
             saved,
@@ -58,7 +63,8 @@ impl Window {
         for news in self.jobs.news() {
             self.hear(ctx, news);
         }
-        let focused = ctx.input(|input| input.focused);
+        // While the window is hidden, only the raw input is kept up to date.
+        let focused = ctx.input(|input| input.raw.focused && input.viewport().visible() != Some(false));
         self.gather_runs(ctx, focused);
         if focused && !std::mem::replace(&mut self.memory.was_focused, focused) {
             self.look_for_missing_folders();

@@ -101,6 +101,8 @@ pub fn run(opening: Opening) -> Result<()> {
     };
     let create = |creation: &eframe::CreationContext| {
         theme::install(&creation.egui_ctx);
+        // egui's own is Ctrl+Q, which is not one of our chords.
+        creation.egui_ctx.options_mut(|options| options.quit_shortcuts.clear());
         window.flat = creation.wgpu_render_state.as_ref().and_then(flat::Flat::if_needed);
         #[cfg(target_os = "macos")]
         macos::install(&creation.egui_ctx);
@@ -214,6 +216,10 @@ impl eframe::App for Window {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = ui.ctx().clone();
+        self.memory.undelivered = 0;
+        if !self.memory.typed_ahead.is_empty() {
+            ctx.request_repaint();
+        }
         let chords = input::take_chords(&ctx, &self.scene, &mut self.view);
         self.apply_all(&ctx, chords);
         #[cfg(target_os = "macos")]
@@ -223,14 +229,23 @@ impl eframe::App for Window {
         let dropped = ctx.input_mut(|input| std::mem::take(&mut input.raw.dropped_files));
         commands.extend(dropped.iter().map(|file| Command::AddFolder(file.path().to_owned())));
         self.apply_all(&ctx, commands);
-        self.view.settling = if self.view.move_keys { self.view.settling.saturating_add(1) } else { 0 };
+        self.view.settling =
+            if self.view.keys_are_moving() { self.view.settling.saturating_add(1) } else { 0 };
     }
 
     fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
+        // A frame that ran only `logic` hands its events back, in front of the new ones.
+        let earlier: Vec<_> = raw.events.drain(..self.memory.undelivered.min(raw.events.len())).collect();
         #[cfg(target_os = "macos")]
         macos::supply_keys(raw);
+        self.memory.typed_ahead.extend(raw.events.extract_if(.., |event| input::is_typing(event)));
+        if !earlier.iter().any(input::is_typing) {
+            input::one_step_a_frame(ctx, &mut self.memory.typed_ahead, &self.scene, &self.view, raw);
+        }
+        input::drop_repeats(ctx, &mut self.memory.spent_keys, &self.scene, &self.view, raw);
         input::supply_clipboard_keys(ctx, &self.scene, &self.view, raw);
-        input::one_step_a_frame(ctx, &mut self.memory.typed_ahead, &self.view, raw);
+        raw.events.splice(..0, earlier);
+        self.memory.undelivered = raw.events.len();
     }
 
     fn output_hook(&mut self, _: &Context, output: &mut egui::FullOutput) {

@@ -18,6 +18,10 @@ pub fn notify(summary: String, body: String) {
         // Linux notification servers read the body as markup.
         let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let body = if cfg!(all(unix, not(target_os = "macos"))) { escape(&body) } else { body };
+        // With no sender named, the library looks one up by AppleScript, which asks the person to find an
+        // application. Only the first call counts, and it fails harmlessly outside a bundle.
+        #[cfg(target_os = "macos")]
+        let _ = notify_rust::set_application("app.perseverance.desktop");
         let mut notification = notify_rust::Notification::new();
         if let Err(cause) =
             notification.appname("perseverance").summary(&visible(&summary)).body(&visible(&body)).show()

@@ -164,7 +164,8 @@ fn without_a_screen(ui: &mut Ui, frame: &mut Frame, session: &Session) {
         let main = step.as_ref().map(|step| (Button::primary(&step.label).show(ui), step.command.clone()));
         let close = Button::new(if session.is_live() { "Withdraw" } else { "Close" }).show(ui);
         if frame.claims_keys(ui, Side::Work) {
-            match &main {
+            // A refusal arrives by itself, perhaps while the person types ahead for the agent.
+            match main.as_ref().filter(|_| session.is_interrupted()) {
                 Some((button, _)) => button.request_focus(),
                 None => ui.memory_mut(eframe::egui::Memory::stop_text_input),
             }

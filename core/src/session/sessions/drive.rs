@@ -2,7 +2,7 @@
 
 use std::{fs::File, sync::Arc};
 
-use super::Shared;
+use super::{Shared, Slot};
 use crate::{
     Error, Result,
     agent::prompt::Verb,
@@ -60,6 +60,7 @@ impl Shared {
             Error::held("Another window, or an unattended run, is working on this.")
                 .hint("Carry on there, or end it there first.")
         };
+        self.wait_for_closed_sessions(record);
         if record.verb != Verb::Shell {
             let own = self.home.lock(&format!("session {id}"))?.ok_or_else(held)?;
             let ticket = record.key().map(|key| key.lock(&self.home)?.ok_or_else(held)).transpose()?;
@@ -116,6 +117,19 @@ impl Shared {
             }
         });
         Ok(Some(terminal))
+    }
+
+    /// One that was closed keeps its ticket until its processes have gone.
+    fn wait_for_closed_sessions(&self, record: &Record) {
+        let Some(ticket) = record.worked() else { return };
+        let is_leaving = |slot: &Slot| {
+            let other = &slot.session.record;
+            slot.dismissed
+                && slot.driven
+                && other.started < record.started
+                && other.works(&record.folder, ticket)
+        };
+        self.changed.wait_while(&mut self.state.lock(), |state| state.slots.iter().any(is_leaving));
     }
 
     /// False if it was withdrawn while it waited.

@@ -14,7 +14,7 @@ use crate::{
     env::Harvests,
     settings::Settings,
     store::Store,
-    terminal::{Size, Terminal},
+    terminal::{Activity, Size, Terminal},
     tracker::{Feed, Snapshot},
 };
 
@@ -186,7 +186,13 @@ impl Sessions {
         };
         let rival = state.slots.iter().position(|slot| !slot.dismissed && is_rival(slot));
         if let Some(live) = rival.map(|index| &state.slots[index]).filter(|slot| slot.driven) {
-            return live.session.record.id;
+            let id = live.session.record.id;
+            let exited = |terminal: &Terminal| matches!(terminal.status().activity, Activity::Exited(_));
+            if id == record.id && live.session.terminal().is_some_and(exited) {
+                let sessions = self.clone();
+                thread::spawn(move || sessions.open_once_gone(record, feed));
+            }
+            return id;
         }
         let replaced = rival.map(|index| state.slots.remove(index).session.record.id);
         record.started = Timestamp::now();
@@ -205,6 +211,21 @@ impl Sessions {
             shared.drive(record, feed);
         });
         id
+    }
+
+    /// Its program has exited, but what that started is still being ended.
+    fn open_once_gone(&self, record: Record, feed: Feed) {
+        let mut state = self.0.state.lock();
+        let started = state.slot(record.id).map(|slot| slot.session.record.started);
+        let is_same = |slot: &&mut Slot| !slot.dismissed && Some(slot.session.record.started) == started;
+        while let Some(slot) = state.slot(record.id).filter(is_same) {
+            if !slot.driven {
+                drop(state);
+                self.open(record, feed);
+                return self.0.wake.wake();
+            }
+            self.0.changed.wait(&mut state);
+        }
     }
 
     /// Ends its process tree, or withdraws it from the queue. A screen stays until it is dismissed.
