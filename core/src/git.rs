@@ -168,6 +168,30 @@ impl Git {
         ALWAYS.iter().map(|(key, value)| (key.to_string(), value.to_string())).chain(drivers)
     }
 
+    /// Stages every change. It refuses while one needs a filter that we switch off, such as git-crypt's:
+    /// that file would be stored as it is.
+    pub fn add_all(&self) -> Result<()> {
+        let filtered = self.overrides().filter(|(_, program)| program.is_empty()).filter_map(|(key, _)| {
+            let (name, variable) = key.strip_prefix("filter.")?.rsplit_once('.')?;
+            matches!(variable, "clean" | "process").then(|| format!(":(attr:filter={name})"))
+        });
+        let mut others = ["add", "--all", "--", "."].map(str::to_owned).to_vec();
+        for files in filtered.collect::<Vec<_>>() {
+            let new = self.text(["ls-files", "--others", "--exclude-standard", "--", &files])?;
+            let changed = self.text(["diff-files", "--name-only", "--", &files])?;
+            if let Some(file) = new.lines().chain(changed.lines()).next() {
+                return Err(Error::failed(format!(
+                    "{file} needs one of this repository's own git filters, which are never run from here."
+                ))
+                .hint(format!("Run `git add` on it in {}, then try again.", self.folder.display())));
+            }
+            // Adding one again would put the unfiltered file in place of what the person staged.
+            let staged = self.text(["diff-index", "--cached", "--name-only", "-z", "HEAD", "--", &files])?;
+            others.extend(staged.split_terminator('\0').map(|file| format!(":(exclude,literal){file}")));
+        }
+        self.run(others).map(drop)
+    }
+
     /// The top of the work tree, or `None` when the folder is in no repository.
     pub fn top(&self) -> Result<Option<PathBuf>> {
         match self.text(["rev-parse", "--show-toplevel"]) {

@@ -291,7 +291,7 @@ impl Driver {
                     git = git.with_variable(&format!("GIT_{role}_EMAIL"), "perseverance@localhost");
                 }
             }
-            git.run(["add", "--all"])?;
+            git.add_all()?;
             if !git.run(["diff", "--cached", "--name-only"])?.is_empty() {
                 let summary = self.run.summary();
                 let subject = if summary.title.is_empty() { &summary.loop_id } else { &summary.title };

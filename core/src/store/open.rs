@@ -156,7 +156,8 @@ fn writable(home: &Home) -> Result<Connection, Refusal> {
     }
     // On macOS a plain sync stops at the drive's cache. `fullfsync` goes past it, and does nothing elsewhere.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; \
+         PRAGMA secure_delete = ON",
     )?;
     // One that began as a reader fails at once, without waiting, if another process writes first.
     connection.set_transaction_behavior(TransactionBehavior::Immediate);

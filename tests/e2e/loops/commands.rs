@@ -247,6 +247,26 @@ fn a_worktree_leaves_the_folder_alone_and_its_work_is_kept_on_a_branch() {
 }
 
 #[test]
+fn a_file_that_the_repository_would_encrypt_is_never_committed_plain() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitattributes", "secret* filter=crypt\n");
+    define(&sandbox, &format!("{ONE_AGENT}\nwrites = ['*.txt']"));
+    program(&sandbox, "worker", "echo plain > secret.txt; touch -t 202001010000 secret.txt");
+    make_repository(&sandbox);
+    sandbox.git(&["config", "filter.crypt.clean", "echo sealed"]);
+    let run = call(&sandbox, &["run", "x", "--worktree"]).1;
+    let (code, refusal) = call(&sandbox, &["keep", id(&run)]);
+    assert!(code == 1 && refusal.to_string().contains("secret.txt"), "{refusal}");
+    assert_eq!(sandbox.git(&["ls-tree", run["worktree"]["branch"].as_str().unwrap(), "secret.txt"]), "");
+
+    // Once the person has added it with their own git, the rest is ours to commit.
+    sandbox.git(&["-C", run["worktree"]["path"].as_str().unwrap(), "add", "secret.txt"]);
+    assert_eq!(call(&sandbox, &["keep", id(&run)]).1["settled"], "kept");
+    let kept = format!("{}:secret.txt", run["worktree"]["branch"].as_str().unwrap());
+    assert_eq!(sandbox.git(&["show", &kept]), "sealed\n");
+}
+
+#[test]
 fn pruning_leaves_work_that_waits_to_be_kept() {
     let sandbox = Sandbox::new();
     define(&sandbox, &format!("{ONE_AGENT}\nwrites = ['*.txt']"));

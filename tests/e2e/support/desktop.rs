@@ -122,14 +122,6 @@ impl Window<'_> {
         self.press("Return");
     }
 
-    /// In points from the window's corner.
-    pub fn click(&self, x: u32, y: u32) {
-        self.desktop.run(
-            "xdotool",
-            &["mousemove", "--window", &self.id, &x.to_string(), &y.to_string(), "click", "1"],
-        );
-    }
-
     pub fn resize(&self, width: u32, height: u32) {
         self.desktop
             .run("xdotool", &["windowsize", "--sync", &self.id, &width.to_string(), &height.to_string()]);
