@@ -23,9 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub fn agents_own_id(record: &Record, setup: &AgentSetup, environment: &Environment) -> Option<String> {
     let conversation = record.conversation.as_ref()?;
     let set = |name: &str| environment.get(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let directory = |variable: &str, usual: &str| {
-        set(variable).or_else(|| Some(environment.home()?.join(usual)))
-    };
+    let directory =
+        |variable: &str, usual: &str| set(variable).or_else(|| Some(environment.home()?.join(usual)));
     let named_for_it = |directory: PathBuf| {
         let name = format!("{}.jsonl", conversation.id);
         let found = records(&directory, conversation).any(|file| file.to_string_lossy().ends_with(&name));
