@@ -129,7 +129,7 @@ impl Emulator {
             let same = known.iter().find(|row| row.digest == digest && *row.cells == *cells);
             same.cloned().unwrap_or_else(|| Arc::new(Row { cells: cells.into(), digest }))
         });
-        let selected = self.term.selection.as_ref().and_then(|selection| selection.to_range(&self.term));
+        let selected = self.selected();
         let frame = Arc::new(Frame {
             size: self.size(),
             rows: rows.collect(),

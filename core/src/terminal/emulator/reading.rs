@@ -3,7 +3,7 @@
 use alacritty_terminal::{
     grid::{Dimensions, Scroll},
     index::{Column, Direction, Line, Point, Side},
-    selection::{Selection, SelectionType},
+    selection::{Selection, SelectionRange, SelectionType},
     term::{
         TermMode,
         cell::Flags,
@@ -98,13 +98,19 @@ impl Emulator {
 
     /// With the line breaks that the program wrote, and none where a row only wrapped.
     pub fn selected_text(&self) -> Option<String> {
-        let range = self.term.selection.as_ref()?.to_range(&self.term)?;
+        let range = self.selected()?;
         let text = if self.ends_on_padding(range.end) {
             Some(self.text_between(range.start, range.end))
         } else {
             self.term.selection_to_string()
         };
         text.filter(|text| !text.is_empty())
+    }
+
+    /// A block with no width can start beyond the last column, where the grid would read past its row.
+    pub(super) fn selected(&self) -> Option<SelectionRange> {
+        let range = self.term.selection.as_ref()?.to_range(&self.term)?;
+        (!range.is_block || range.start.column <= range.end.column).then_some(range)
     }
 
     pub(super) fn text_between(&self, start: Point, mut end: Point) -> String {

@@ -111,6 +111,14 @@ fn a_copy_that_ends_where_a_wide_character_wrapped_gains_nothing() {
 }
 
 #[test]
+fn a_block_dragged_up_the_last_column_does_not_reach_past_it() {
+    let mut emulator = emulator(4, 3, "abcd\r\nefgh");
+    emulator.select_from(at(1, 3), Side::Left, Unit::Block);
+    emulator.select_to(at(0, 3), Side::Right);
+    assert_eq!((emulator.selected_text(), emulator.frame().selection.len()), (None, 0));
+}
+
+#[test]
 fn search_goes_from_the_newest_match_back_through_packed_lines() {
     let mut emulator = emulator(12, 4, &format!("old A.(b\r\n{}new a.(b\r\nax(b", numbered(0..2000)));
     let mut find = |query, step| {
