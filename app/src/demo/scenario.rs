@@ -84,6 +84,7 @@ impl Scenario {
             };
             let mut snapshot = Snapshot::clone(&open.snapshot);
             snapshot.maps = snapshot.maps.iter().map(moved).collect();
+            snapshot.summaries.iter_mut().for_each(|map| map.tracker = Tracker::GitHub);
             snapshot.binding =
                 Binding::Bound(Bound { repository: repository("example"), others: Vec::new() });
             Snapshot {
@@ -118,9 +119,6 @@ impl Scenario {
         };
         for listed in scene.folders.iter_mut().filter(|listed| listed.path == open.path) {
             (listed.missing, listed.maps) = (snapshot.missing, snapshot.summaries.clone());
-            if snapshot.binding.repository().is_some() {
-                listed.maps.iter_mut().for_each(|map| map.tracker = Tracker::GitHub);
-            }
         }
         open.snapshot = Arc::new(snapshot);
         if report.is_some() {
