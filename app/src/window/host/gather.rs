@@ -66,7 +66,7 @@ impl Window {
         // While the window is hidden, only the raw input is kept up to date.
         let focused = ctx.input(|input| input.raw.focused && input.viewport().visible() != Some(false));
         self.gather_runs(ctx, focused);
-        if focused && !std::mem::replace(&mut self.memory.was_focused, focused) {
+        if focused && !self.memory.was_focused {
             self.look_for_missing_folders();
             self.refresh_page();
         }
@@ -171,10 +171,7 @@ impl Window {
         }
         // The report tells of the binding and the sign-in, which are known only now.
         let settled = scene.open.as_ref().is_some_and(|open| open.snapshot.settled());
-        if settled
-            && !std::mem::replace(&mut self.memory.was_settled, true)
-            && self.view.shows(&Page::Diagnostics)
-        {
+        if settled && !self.memory.was_settled && self.view.shows(&Page::Diagnostics) {
             self.refresh_page();
         }
         self.memory.was_settled = settled;

@@ -19,7 +19,6 @@ const ON_THE_MAP: [(&str, &str); 4] = [
 
 pub fn show(ui: &mut Ui, frame: &Frame) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
-    ui.set_max_width(ui.available_width().min(520.0));
     Line::new("Keys", Face::Title, theme.text).show(ui, 1);
     let text = "While a terminal has the keys, every key but these belongs to the program in it, Esc and Tab included.";
     prose(ui, text, Face::Body, theme.muted);

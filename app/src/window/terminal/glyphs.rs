@@ -63,11 +63,8 @@ pub struct Glyphs {
 impl Glyphs {
     pub fn new(ctx: &Context, font_size: f32) -> Self {
         let (probe, scale) = (probe(ctx, font_size), ctx.pixels_per_point());
-        let whole = |points: f32| (points * scale).round().max(1.0) / scale;
-        let cell = vec2(whole(probe.size().x), whole(font_size * LINE_HEIGHT));
-        let baseline = whole(baseline(&probe) + (cell.y - probe.size().y) / 2.0);
-        let metrics = Metrics { cell, baseline, light: whole(font_size / 14.0), scale };
-        let middle = (baseline + 2.0 * metrics.light) * scale + 0.5;
+        let metrics = Metrics::new(&probe, scale, font_size);
+        let middle = (metrics.baseline + 2.0 * metrics.light) * scale + 0.5;
         let curl = metrics.quads(shapes::curl(metrics.pixels(), middle, metrics.light * scale));
         Self { font_size, probe, metrics, curl, common: vec![None; 4 * 128], rare: HashMap::new() }
     }
@@ -93,6 +90,17 @@ impl Glyphs {
 }
 
 impl Metrics {
+    pub fn of(ctx: &Context, font_size: f32) -> Self {
+        Self::new(&probe(ctx, font_size), ctx.pixels_per_point(), font_size)
+    }
+
+    fn new(probe: &Galley, scale: f32, font_size: f32) -> Self {
+        let whole = |points: f32| (points * scale).round().max(1.0) / scale;
+        let cell = vec2(whole(probe.size().x), whole(font_size * LINE_HEIGHT));
+        let baseline = whole(baseline(probe) + (cell.y - probe.size().y) / 2.0);
+        Self { cell, baseline, light: whole(font_size / 14.0), scale }
+    }
+
     pub fn pixels(&self) -> Vec2 {
         (self.cell * self.scale).round()
     }

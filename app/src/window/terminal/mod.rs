@@ -81,7 +81,7 @@ fn cells_in(pane: Vec2, cell: Vec2) -> Size {
 
 /// The size to start a terminal with, so that its first screen needs no reflow.
 pub fn fitting(ctx: &Context, pane: Vec2, font_size: f32) -> Size {
-    cells_in(pane, glyphs::Glyphs::new(ctx, font_size).metrics.cell)
+    cells_in(pane, glyphs::Metrics::of(ctx, font_size).cell)
 }
 
 impl TerminalView {
