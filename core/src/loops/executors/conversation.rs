@@ -6,9 +6,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::{Value, json};
 
 use super::{
-    Executor, Job, Outcome, could_not_start,
+    Executor, Job, Outcome, Scratch, could_not_start,
     headless::{self, Request},
-    process::{self, Scratch},
+    process,
     streams::Stream,
 };
 use crate::{

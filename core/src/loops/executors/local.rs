@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Executor, Job, Outcome, could_not_start,
-    process::{self, Scratch},
-};
+use super::{Executor, Job, Outcome, Scratch, could_not_start, process};
 use crate::{
     agent::LaunchPlan,
     loops::{

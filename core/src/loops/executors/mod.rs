@@ -4,13 +4,14 @@ mod conversation;
 mod headless;
 mod local;
 mod process;
+mod scratch;
 mod streams;
 
 use std::time::Instant;
 
 use serde_json::Value;
 
-pub(super) use process::Scratch;
+pub(super) use scratch::Scratch;
 
 use super::{
     Binding, Cause, Engine, Progress, Reason, Run, Tokens,

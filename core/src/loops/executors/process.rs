@@ -1,81 +1,23 @@
 //! Runs a step's program within its bounds. However it ends, its whole tree has gone on return.
 
 use std::{
-    fs::{self, File},
-    io::{Read, Seek, Write},
-    path::PathBuf,
     process::ExitStatus,
-    thread,
     time::{Duration, Instant},
 };
 
-use crossbeam_channel::{Sender, select_biased};
+use crossbeam_channel::select_biased;
 
-use super::{Job, RUN_VARIABLE, could_not_start, own_or};
+use super::{Job, RUN_VARIABLE, Scratch, could_not_start, own_or};
 use crate::{
-    Context, Error, Home, Result,
+    Context,
     agent::LaunchPlan,
     loops::{Cause, Reason},
-    terminal::tree::Piped,
+    terminal::tree::{Heard, Pipe, Piped, listen},
 };
 
 const MOST_OUTPUT: usize = 64 << 20;
 /// What is kept of a stream, and of the transcript: its beginning and its end.
 const MOST_KEPT: usize = 1 << 20;
-const INPUT: &str = "input";
-
-/// A private folder for the step under way. It is removed afterwards.
-pub struct Scratch(PathBuf);
-
-impl Scratch {
-    pub(super) fn new(job: &Job) -> Result<Self> {
-        job.engine.home.folder(&format!("steps/{}", job.run.id())).map(Self)
-    }
-
-    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let path = self.0.join(name);
-        fs::write(&path, text).context(|| format!("Could not write {}", path.display())).map(|()| path)
-    }
-
-    /// The program's standard input. On Unix the program inherits our lock with it.
-    fn input(&self, text: &str) -> std::io::Result<File> {
-        let mut file =
-            File::options().read(true).write(true).create(true).truncate(true).open(self.0.join(INPUT))?;
-        file.write_all(text.as_bytes())?;
-        file.rewind()?;
-        if cfg!(unix) {
-            file.try_lock()?;
-        }
-        Ok(file)
-    }
-
-    /// A dead driver's step has two seconds to leave, and can still write meanwhile. Its lock shows when it has gone.
-    pub fn wait_for_leftovers(home: &Home, run: &str) -> Result<()> {
-        let folder = home.path().join("steps").join(run);
-        if let Ok(input) = File::open(folder.join(INPUT)) {
-            let limit = Instant::now() + Duration::from_secs(20);
-            while matches!(input.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-                if Instant::now() > limit {
-                    return Err(Error::held("A program from the interrupted step is still running.").hint(
-                        format!(
-                            "End the process that has {} open, then resume.",
-                            folder.join(INPUT).display()
-                        ),
-                    ));
-                }
-                thread::sleep(Duration::from_millis(10));
-            }
-        }
-        drop(Self(folder));
-        Ok(())
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
-}
 
 /// Turns a line of standard output into what a person should see of it, or ends the step.
 pub(super) type Reader<'a> = &'a mut dyn FnMut(&str) -> Result<String, Reason>;
@@ -105,14 +47,6 @@ impl Ended {
     }
 }
 
-enum Message {
-    Bytes(usize, Vec<u8>),
-    Exited(Option<ExitStatus>),
-}
-
-const STDOUT: usize = 0;
-const STDERR: usize = 1;
-
 pub(super) fn run(
     job: &Job,
     scratch: &Scratch,
@@ -128,16 +62,16 @@ pub(super) fn run(
     let prepared = job.engine.environment.prepare(&plan, job.run.place()).map_err(could_not_start)?;
     let input =
         scratch.input(input).context(|| "Could not write the step's input").map_err(could_not_start)?;
-    let Piped { mut child, tree } = Piped::spawn_reading(&prepared, input.into()).map_err(could_not_start)?;
-
-    // Bounded, so that a flood waits in the pipe and not in our memory.
-    let (sender, messages) = crossbeam_channel::bounded(16);
-    pump(STDOUT, child.stdout.take(), sender.clone());
-    pump(STDERR, child.stderr.take(), sender.clone());
-    thread::spawn(move || sender.send(Message::Exited(child.wait().ok())));
-
-    let mut collector =
-        Collector { job, reader, total: 0, pending: Default::default(), kept: Default::default() };
+    let Piped { child, tree } = Piped::spawn_reading(&prepared, input.into()).map_err(could_not_start)?;
+    let messages = listen(child, || {});
+    let mut collector = Collector {
+        job,
+        reader,
+        total: 0,
+        pending: Default::default(),
+        kept: Default::default(),
+        transcript: Ends::default(),
+    };
     let (interruption, deadline) = (job.progress.interruption(), crossbeam_channel::at(job.deadline.at));
     let mut status = None;
     let mut cut = loop {
@@ -145,10 +79,10 @@ pub(super) fn run(
             recv(interruption) -> _ => break Some(Cause::Interrupted.because("It was interrupted.")),
             recv(deadline) -> _ => break Some(job.deadline.reason.clone()),
             recv(messages) -> message => match message {
-                Ok(Message::Bytes(stream, bytes)) => if let Err(reason) = collector.take(stream, &bytes) {
+                Ok(Heard::Text(pipe, text)) => if let Err(reason) = collector.take(pipe, &text) {
                     break Some(reason);
                 },
-                Ok(Message::Exited(exit)) => {
+                Ok(Heard::Exited(exit)) => {
                     status = exit;
                     break None;
                 }
@@ -160,36 +94,24 @@ pub(super) fn run(
     tree.end();
     let limit = Instant::now() + Duration::from_secs(5);
     while let (true, Ok(message)) = (collector.total <= MOST_OUTPUT, messages.recv_deadline(limit)) {
-        if let Message::Bytes(stream, bytes) = message {
-            cut = cut.or(collector.take(stream, &bytes).err());
+        if let Heard::Text(pipe, text) = message {
+            cut = cut.or(collector.take(pipe, &text).err());
         }
     }
-    for stream in [STDOUT, STDERR] {
-        let rest = std::mem::take(&mut collector.pending[stream]);
-        cut = cut.or(collector.lines(stream, &rest).err());
+    for pipe in [Pipe::Out, Pipe::Err] {
+        let rest = std::mem::take(&mut collector.pending[pipe as usize]);
+        cut = cut.or(collector.lines(pipe, rest).err());
     }
-    let is_clipped = collector.kept[STDOUT].dropped > 0;
-    let [stdout, stderr, transcript] = collector.kept.map(Ends::into_text);
+    let is_clipped = collector.kept[Pipe::Out as usize].dropped > 0;
+    let [stdout, stderr] = collector.kept.map(Ends::into_text);
     Ok(Ended {
         status,
         cut,
         stdout,
         is_clipped,
         stderr,
-        transcript: job.engine.environment.mask(&transcript),
+        transcript: job.engine.environment.mask(&collector.transcript.into_text()),
     })
-}
-
-fn pump(stream: usize, pipe: Option<impl Read + Send + 'static>, sender: Sender<Message>) {
-    let Some(mut pipe) = pipe else { return };
-    thread::spawn(move || {
-        let mut buffer = vec![0; 64 << 10];
-        while let Ok(read @ 1..) = pipe.read(&mut buffer) {
-            if sender.send(Message::Bytes(stream, buffer[..read].to_vec())).is_err() {
-                break;
-            }
-        }
-    });
 }
 
 struct Collector<'a, 'b> {
@@ -197,40 +119,39 @@ struct Collector<'a, 'b> {
     reader: Option<Reader<'b>>,
     total: usize,
     /// Each stream's unfinished line. Whole lines are masked, so that no secret is cut in two.
-    pending: [Vec<u8>; 2],
-    /// The two streams, then the transcript.
-    kept: [Ends; 3],
+    pending: [String; 2],
+    kept: [Ends; 2],
+    transcript: Ends,
 }
 
 impl Collector<'_, '_> {
-    fn take(&mut self, stream: usize, bytes: &[u8]) -> Result<(), Reason> {
-        self.total += bytes.len();
+    fn take(&mut self, pipe: Pipe, text: &str) -> Result<(), Reason> {
+        self.total += text.len();
         if self.total > MOST_OUTPUT {
             self.pending = Default::default();
             let message = format!("`{}` printed more than {} MB.", self.job.step.id, MOST_OUTPUT >> 20);
             return Err(Cause::TooMuchOutput.because(message));
         }
-        let Some(last) = memchr::memrchr(b'\n', bytes) else {
-            self.pending[stream].extend(bytes);
+        let pending = &mut self.pending[pipe as usize];
+        let Some(last) = text.rfind('\n') else {
+            pending.push_str(text);
             return Ok(());
         };
-        let mut whole = std::mem::replace(&mut self.pending[stream], bytes[last + 1..].to_vec());
-        whole.extend(&bytes[..=last]);
-        self.lines(stream, &whole)
+        let whole = std::mem::replace(pending, text[last + 1..].to_owned()) + &text[..=last];
+        self.lines(pipe, whole)
     }
 
-    fn lines(&mut self, stream: usize, bytes: &[u8]) -> Result<(), Reason> {
-        let text = String::from_utf8_lossy(bytes);
+    fn lines(&mut self, pipe: Pipe, text: String) -> Result<(), Reason> {
         let mut shown = match &mut self.reader {
-            Some(reader) if stream == STDOUT => text.lines().map(reader).collect::<Result<String, _>>()?,
+            Some(reader) if pipe == Pipe::Out => text.lines().map(reader).collect::<Result<String, _>>()?,
             _ => {
-                self.kept[stream].push(&text);
-                text.into_owned()
+                self.kept[pipe as usize].push(&text);
+                text
             }
         };
         if !shown.is_empty() {
             shown.extend((!shown.ends_with('\n')).then_some('\n'));
-            self.kept[2].push(&shown);
+            self.transcript.push(&shown);
             // A flood is of no use live, and masking it all would slow the step.
             if self.total < 4 * MOST_KEPT || self.reader.is_some() {
                 self.job.progress.output(&self.job.engine.environment.mask(&shown));

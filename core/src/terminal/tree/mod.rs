@@ -4,6 +4,7 @@
 mod family;
 #[cfg(unix)]
 pub(crate) mod guardian;
+mod listen;
 mod mark;
 #[cfg(unix)]
 mod table;
@@ -19,6 +20,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use listen::{Heard, Pipe, listen};
 use mark::Mark;
 #[cfg(unix)]
 use unix::Owner;

@@ -1,22 +1,21 @@
 //! One running command: its pipes, its output so far, and the thread that saves it.
 
 use std::{
-    io::{Read, Write},
-    process::ChildStdin,
+    io::Write,
+    process::{ChildStdin, ExitStatus},
     sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use encoding_rs::UTF_8;
 use parking_lot::Mutex;
 
 use crate::{
     Error,
     env::Environment,
     store::Store,
-    terminal::tree::{Piped, Tree},
+    terminal::tree::{Heard, Piped, Tree, listen},
     tools::{Operation, Outcome, Output, gate::Bell},
 };
 
@@ -48,12 +47,6 @@ pub(super) struct State {
     stopped: bool,
 }
 
-enum Event {
-    Text(usize, String),
-    Closed,
-    Exited(Option<i32>),
-}
-
 pub(super) struct Keeper {
     pub(super) store: Store,
     pub(super) record: Operation,
@@ -67,12 +60,8 @@ impl Process {
         let state =
             State { output: Output::default(), outcome: Outcome::Running, unsaved: None, stopped: false };
         let process = Arc::new(Self { state: state.into(), input: input.into(), tree });
-        let (events, heard) = bounded(16);
-        drain(0, child.stdout.take(), events.clone());
-        drain(1, child.stderr.take(), events.clone());
         let (waited, kept, (keeping, all_kept)) = (process.clone(), process.clone(), bounded::<()>(0));
-        thread::spawn(move || {
-            let _ = events.send(Event::Exited(child.wait().ok().and_then(|status| status.code())));
+        let heard = listen(child, move || {
             // The answer goes first, unless something left in the background holds the pipes open.
             let _ = all_kept.recv_timeout(HEAD_START);
             waited.tree.end();
@@ -98,43 +87,24 @@ fn feed(mut pipe: ChildStdin) -> Sender<String> {
     input
 }
 
-fn drain(stream: usize, pipe: Option<impl Read + Send + 'static>, events: Sender<Event>) {
-    thread::spawn(move || {
-        let (mut pipe, mut bytes, mut decoder) =
-            (pipe, vec![0; 64 << 10], UTF_8.new_decoder_without_bom_handling());
-        loop {
-            let count = match pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut bytes)) {
-                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
-                read => read.unwrap_or(0),
-            };
-            let mut text = String::with_capacity(decoder.max_utf8_buffer_length(count).unwrap_or(0));
-            let _ = decoder.decode_to_string(&bytes[..count], &mut text, count == 0);
-            if events.send(Event::Text(stream, text)).is_err() || count == 0 {
-                return drop(events.send(Event::Closed));
-            }
-        }
-    });
-}
-
 impl Keeper {
-    fn keep(self, process: &Process, events: &Receiver<Event>) {
+    fn keep(self, process: &Process, events: &Receiver<Heard>) {
         // For each stream, the unfinished line and when it is shown regardless.
         let mut partial = [const { (String::new(), None::<Instant>) }; 2];
-        let (mut open, mut exit, mut saved, mut save_at) = (2, None, 0, None);
-        while exit.is_none_or(|(_, give_up)| open > 0 && Instant::now() < give_up) {
+        let (mut exit, mut saved, mut save_at) = (None::<(Option<ExitStatus>, _)>, 0, None);
+        while exit.is_none_or(|(_, give_up)| Instant::now() < give_up) {
             let due =
                 [partial[0].1, partial[1].1, save_at, exit.map(|(_, at)| at)].into_iter().flatten().min();
             match due.map_or_else(|| events.recv().map_err(Into::into), |due| events.recv_deadline(due)) {
-                Ok(Event::Text(stream, text)) => {
-                    let (line, show_at) = &mut partial[stream];
+                Ok(Heard::Text(pipe, text)) => {
+                    let (line, show_at) = &mut partial[pipe as usize];
                     let whole = text.rfind('\n').map_or(0, |end| line.len() + end + 1);
                     line.push_str(&text);
                     self.show(process, line, if line.len() > LONGEST_LINE { line.len() } else { whole });
                     let since = show_at.filter(|_| whole == 0).unwrap_or(Instant::now() + PARTIAL_LINE);
                     *show_at = (!line.is_empty()).then_some(since);
                 }
-                Ok(Event::Closed) => open -= 1,
-                Ok(Event::Exited(code)) => exit = Some((code, Instant::now() + LINGER)),
+                Ok(Heard::Exited(status)) => exit = Some((status, Instant::now() + LINGER)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -153,8 +123,10 @@ impl Keeper {
             }
         }
         partial.iter_mut().for_each(|(line, _)| self.show(process, line, line.len()));
-        let outcome =
-            Outcome::Exited { code: exit.and_then(|(code, _)| code), stopped: process.state.lock().stopped };
+        let outcome = Outcome::Exited {
+            code: exit.and_then(|(status, _)| status?.code()),
+            stopped: process.state.lock().stopped,
+        };
         let unsaved = self.save(process, &mut saved, &outcome).err();
         process.input.lock().take();
         {
