@@ -1,6 +1,6 @@
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{
     Emulator, Size, Status,
@@ -8,6 +8,9 @@ use super::{
     recording,
 };
 use crate::{Result, Wake, env::Prepared};
+
+/// Under half a frame at 60 Hz.
+const LONGEST_ECHO: Duration = Duration::from_millis(7);
 
 /// A program in a terminal. Clones are the same terminal, and dropping the last one ends it.
 #[derive(Clone)]
@@ -20,6 +23,8 @@ pub enum Awaited {
     Output,
     /// The end of a flood.
     Pause,
+    /// A whole update, for a view that is in [`Terminal::until_echo`] and needs no waking.
+    Echo,
 }
 
 struct Owner(Arc<Shared>);
@@ -30,6 +35,7 @@ pub(super) struct Shared {
     status: Mutex<Status>,
     wake: Wake,
     awaited: Mutex<Awaited>,
+    echoed: Condvar,
     process: Option<Arc<Process>>,
 }
 
@@ -75,6 +81,17 @@ impl Terminal {
         self.shared().change(Origin::Person, work)
     }
 
+    /// Types, then allows the program a few milliseconds to answer. A frame drawn at once would show
+    /// nothing new, and the one with the answer would have to wait behind it.
+    pub fn until_echo(&self, typing: impl FnOnce()) {
+        let Shared { awaited, echoed, process, .. } = self.shared();
+        self.wake_on(Awaited::Echo);
+        typing();
+        if process.is_some() {
+            echoed.wait_while_for(&mut awaited.lock(), |awaited| *awaited == Awaited::Echo, LONGEST_ECHO);
+        }
+    }
+
     /// A view asks before each frame that it takes.
     pub fn wake_on(&self, awaited: Awaited) {
         *self.shared().awaited.lock() = awaited;
@@ -112,27 +129,36 @@ impl Shared {
             status,
             wake,
             awaited: Mutex::new(Awaited::Nothing),
+            echoed: Condvar::new(),
             process,
         })
     }
 
     /// A change that the program caused.
-    pub(super) fn output(&self, work: impl FnOnce(&mut Emulator)) {
-        self.change(Origin::Reply, work);
-        self.happened(Awaited::Output);
+    pub(super) fn output<T>(&self, work: impl FnOnce(&mut Emulator) -> T) -> T {
+        let (result, whole) =
+            self.change(Origin::Reply, |emulator| (work(emulator), emulator.frame_held_until().is_none()));
+        if whole && self.ends_wait(Awaited::Echo) {
+            self.echoed.notify_all();
+        } else if self.ends_wait(Awaited::Output) {
+            self.wake.wake();
+        }
+        result
     }
 
     pub(super) fn pause(&self) {
-        self.happened(Awaited::Pause);
-    }
-
-    fn happened(&self, event: Awaited) {
-        let mut awaited = self.awaited.lock();
-        if *awaited == event {
-            *awaited = Awaited::Nothing;
-            drop(awaited);
+        if self.ends_wait(Awaited::Pause) {
             self.wake.wake();
         }
+    }
+
+    fn ends_wait(&self, event: Awaited) -> bool {
+        let mut awaited = self.awaited.lock();
+        let ends = *awaited == event;
+        if ends {
+            *awaited = Awaited::Nothing;
+        }
+        ends
     }
 
     fn change<T>(&self, origin: Origin, work: impl FnOnce(&mut Emulator) -> T) -> T {

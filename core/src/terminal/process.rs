@@ -18,6 +18,7 @@ use super::{
     Size,
     emulator::PIECE,
     handle::Shared,
+    precedence,
     pty::{self, Child, Control, Pty},
     recording::Recording,
     tree::Tree,
@@ -136,10 +137,14 @@ impl Process {
     fn parse(&self, pieces: &Receiver<Vec<u8>>, shared: &Shared, _parsing: Sender<()>) {
         for first in pieces {
             for piece in iter::once(first).chain(iter::from_fn(|| pieces.recv_timeout(PAUSE).ok())) {
-                shared.output(|emulator| {
+                let shown = shared.output(|emulator| {
                     emulator.feed(&piece);
                     self.recording.output(&piece);
+                    emulator.is_shown()
                 });
+                if !shown && !self.ending.load(Relaxed) {
+                    thread::sleep(precedence::rest_after(piece.len()));
+                }
             }
             shared.pause();
         }

@@ -86,29 +86,3 @@ pub fn news(desktop: &Desktop) {
         );
     }
 }
-
-/// From starting xdotool with a key, to the frame that shows the program's reply to it.
-pub fn typing(desktop: &Desktop) {
-    let sandbox = project(30);
-    sandbox.lend("yes");
-    let window = open(desktop, &sandbox);
-    let flooder = shell(&window, &sandbox, "", "exec yes 'a line of output that never ends'");
-    let reply = |state| format!("read -r line; printf '\\033]7501;state={state}\\007'");
-    shell(&window, &sandbox, "", &format!("while :; do {}; {}; done", reply("blocked"), reply("working")));
-    let mut titles = Spy::on(desktop, &["-id", &window.id, "_NET_WM_NAME"]);
-    let mut round = |signal: &str| {
-        assert!(Command::new("kill").args([signal, &flooder.to_string()]).status().unwrap().success());
-        ["1 needs you", "\"Plan"].map(|words| {
-            sleep(Duration::from_millis(300));
-            let start = Instant::now();
-            desktop.run("xdotool", &["key", "--delay", "0", "Return"]);
-            titles.until(|line| line.contains(words)).1 - start
-        })[0]
-    };
-    let (flooded, quiet) = (0..15).map(|_| (round("-CONT"), round("-STOP"))).unzip();
-    report_ratio(
-        "a key to its reply, while another session floods",
-        "with no flood",
-        (median(flooded), median(quiet)),
-    );
-}

@@ -4,6 +4,7 @@ mod footprint;
 pub mod frames;
 mod latency;
 mod soak;
+mod typing;
 
 use std::{
     fs,
@@ -27,7 +28,7 @@ pub fn run() {
     let desktop = Desktop::start();
     latency::start(&desktop);
     latency::news(&desktop);
-    latency::typing(&desktop);
+    typing::run();
     footprint::run(&desktop);
     frames::run();
 }
@@ -37,7 +38,8 @@ pub fn run_by_name(asked: &[String]) -> bool {
     match asked.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["soak"] => soak::run(&Desktop::start(), Duration::from_secs(20 * 60)),
         ["frames"] => frames::run(),
-        ["typing"] => latency::typing(&Desktop::start()),
+        ["start"] => latency::start(&Desktop::start()),
+        ["typing"] => typing::run(),
         [EMPTY] => {
             let viewport = eframe::egui::ViewportBuilder::default().with_inner_size([1440.0, 880.0]);
             let options = eframe::NativeOptions { viewport, ..Default::default() };

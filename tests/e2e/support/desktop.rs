@@ -7,6 +7,9 @@ use std::{
 
 use super::{Sandbox, wait_for};
 
+/// Width and height, in pixels.
+pub const SCREEN: [u64; 2] = [1600, 1000];
+
 /// Ends a process that a test started, even if the test fails.
 struct Started(Child);
 
@@ -43,8 +46,14 @@ pub fn is_running(process: u32) -> bool {
 
 impl Desktop {
     pub fn start() -> Self {
-        let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]);
+        Self::with_options(&[])
+    }
+
+    pub fn with_options(options: &[&str]) -> Self {
+        let (mut server, screen) = (Command::new("Xvfb"), format!("{}x{}x24", SCREEN[0], SCREEN[1]));
+        server
+            .args(["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"])
+            .args(options);
         let mut server = Started(
             server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("tests/run installs Xvfb"),
         );

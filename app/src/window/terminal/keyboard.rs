@@ -33,8 +33,19 @@ pub fn modifiers(held: egui::Modifiers) -> Modifiers {
 }
 
 impl Keyboard {
-    /// Each key is sent by itself, as it was typed.
     pub fn handle(&mut self, ctx: &Context, events: &[Event], habits: Habits, terminal: &Terminal) {
+        let types = |event: &Event| {
+            matches!(
+                event,
+                Event::Key { pressed: true, .. } | Event::Text(_) | Event::Ime(ImeEvent::Commit(_))
+            )
+        };
+        let mut send = || self.send(ctx, events, habits, terminal);
+        if events.iter().any(types) { terminal.until_echo(send) } else { send() }
+    }
+
+    /// Each key is sent by itself, as it was typed.
+    fn send(&mut self, ctx: &Context, events: &[Event], habits: Habits, terminal: &Terminal) {
         let mut events = events.iter().peekable();
         while let Some(event) = events.next() {
             let types = matches!(event, &Event::Key { key, pressed: true, .. } if named(key).is_none());

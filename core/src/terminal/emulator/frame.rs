@@ -99,6 +99,10 @@ impl Emulator {
         mem::take(&mut self.frames.bytes)
     }
 
+    pub(in crate::terminal) fn is_shown(&self) -> bool {
+        self.frames.last.is_some()
+    }
+
     /// Nothing shows the terminal any more.
     pub fn hide(&mut self) {
         self.set_focus(false);
