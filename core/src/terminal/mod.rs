@@ -1,5 +1,6 @@
 //! Programs in a terminal, with no window: the PTY, the process tree, the grid and the keys.
 
+mod emoji;
 mod emulator;
 mod handle;
 mod keys;

@@ -13,11 +13,16 @@ use alacritty_terminal::{
 };
 use unicode_width::UnicodeWidthChar;
 
+use super::emoji;
+
 /// More than any script or emoji needs on one cell.
 const MOST_MARKS: usize = 16;
 
 pub(super) fn character<T: EventListener>(term: &mut Term<T>, character: char) {
-    if character.width() == Some(0) && marks_before_cursor(term) >= MOST_MARKS {
+    let before = before_cursor(term);
+    let full = term.grid()[before].zerowidth().is_some_and(|marks| marks.len() >= MOST_MARKS);
+    let follows = before != term.grid().cursor.point || term.grid().cursor.input_needs_wrap;
+    if full && character.width() == Some(0) || !full && follows && emoji::extend(term, before, character) {
         return;
     }
     // Erasing a wide character can leave its second half. Writing there would blank the cell before.
@@ -29,13 +34,12 @@ pub(super) fn character<T: EventListener>(term: &mut Term<T>, character: char) {
     term.input(character);
 }
 
-/// The marks on the cell that the next one would join.
-fn marks_before_cursor<T>(term: &Term<T>) -> usize {
+/// The cell that a mark would join.
+pub(super) fn before_cursor<T>(term: &Term<T>) -> Point {
     let cursor = &term.grid().cursor;
-    let row = &term.grid()[cursor.point.line];
     let column = cursor.point.column.0.saturating_sub(usize::from(!cursor.input_needs_wrap));
-    let spacer = row[Column(column)].flags.contains(Flags::WIDE_CHAR_SPACER);
-    row[Column(column.saturating_sub(usize::from(spacer)))].zerowidth().map_or(0, <[char]>::len)
+    let spacer = term.grid()[cursor.point.line][Column(column)].flags.contains(Flags::WIDE_CHAR_SPACER);
+    Point::new(cursor.point.line, Column(column.saturating_sub(usize::from(spacer))))
 }
 
 /// The same as printing each byte, but a row at a time: nearly all output goes through here.

@@ -17,7 +17,7 @@ use alacritty_terminal::{
     vte::ansi::{Color, Handler, NamedColor},
 };
 
-use super::print;
+use super::{emoji, print};
 
 pub const SCROLLBACK_LINES: usize = 10_000;
 /// Rows left in the grid, for a short look back and for a window that grows taller.
@@ -31,12 +31,7 @@ const EXTRA_BYTES: usize = 96;
 const INK: Color = Color::Named(NamedColor::Foreground);
 const PAPER: Color = Color::Named(NamedColor::Background);
 
-/// What the grid works out again when the text is printed.
-const LAYOUT: Flags = Flags::WRAPLINE
-    .union(Flags::WIDE_CHAR)
-    .union(Flags::WIDE_CHAR_SPACER)
-    .union(Flags::LEADING_WIDE_CHAR_SPACER);
-const SPACER: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
+pub(super) const SPACER: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
 
 #[derive(Debug, Default)]
 pub(super) struct Scrollback {
@@ -135,7 +130,7 @@ impl Scrollback {
     }
 }
 
-fn wraps(row: &[Cell]) -> bool {
+pub(super) fn wraps(row: &[Cell]) -> bool {
     row.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE))
 }
 
@@ -188,7 +183,7 @@ impl Block {
             start: start as u32,
             fg: *fg,
             bg: *bg,
-            flags: *flags - LAYOUT,
+            flags: *flags - Flags::WRAPLINE,
             has_extra: extra.is_some(),
         });
         self.text.resize(start + run.len(), 0);
@@ -228,6 +223,9 @@ fn print_run(term: &mut Term<VoidListener>, text: &str, style: &Cell) {
         let room = term.columns() - term.grid().cursor.point.column.0;
         let plain = rest.bytes().take(room).take_while(|byte| (b' '..=b'~').contains(byte)).count();
         match plain {
+            _ if style.flags.contains(Flags::WIDE_CHAR) => {
+                emoji::print_wide(term, &Cell { c: first, ..style.clone() })
+            }
             0 => term.input(if first == '\t' { ' ' } else { first }),
             _ => print::ascii(term, &rest.as_bytes()[..plain]),
         }

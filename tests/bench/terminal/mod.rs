@@ -3,11 +3,13 @@
 #[cfg(target_os = "linux")]
 mod flood;
 mod frames;
+mod search;
 
 use std::fmt::Write;
 
 pub fn run() {
     frames::run();
+    search::run();
     #[cfg(target_os = "linux")]
     flood::run();
 }

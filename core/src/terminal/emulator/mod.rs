@@ -5,6 +5,7 @@ mod input;
 mod links;
 mod output;
 mod reading;
+mod search;
 
 use std::{
     mem,
@@ -25,7 +26,8 @@ use self::frame::Frames;
 pub use self::{
     frame::{Cursor, Frame, Row, Span},
     links::Link,
-    reading::{Found, Step, Unit},
+    reading::Unit,
+    search::{Found, Step},
 };
 use super::{
     Palette, Place, SCROLLBACK_LINES, Size, Status, keys::KittyStack, scrollback::Scrollback,
@@ -43,7 +45,7 @@ pub struct Emulator {
     scrollback: Scrollback,
     reports: Reports,
     frames: Frames,
-    search: Option<reading::Search>,
+    search: Option<search::Search>,
     /// For the main screen and the alternate one.
     kitty: [KittyStack; 2],
     last_printed: Option<char>,
@@ -82,6 +84,7 @@ impl Emulator {
 
     /// Takes the program's output.
     pub fn feed(&mut self, bytes: &[u8]) {
+        self.forget_searched_text();
         let mut tap = mem::take(&mut self.tap);
         for piece in bytes.chunks(PIECE) {
             self.frames.begin_piece(piece.len());
@@ -121,6 +124,7 @@ impl Emulator {
             self.pack();
             self.term.resize(size.within_limits());
             self.frames.release();
+            self.forget_searched_text();
         }
     }
 

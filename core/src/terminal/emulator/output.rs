@@ -67,6 +67,8 @@ impl Emulator {
             }
             b"[?996n" => self.report_theme(),
             b"[?2026$p" => self.report_mode(SYNCHRONIZED, self.frames.held_until().is_some()),
+            // Whether an emoji's parts share its cells: always.
+            b"[?2027$p" => self.send("\x1b[?2027;3$y"),
             b"[?2031$p" => self.report_mode(THEME_REPORTS, self.reports_theme),
             [b'[', action @ (b'?' | b'>' | b'<' | b'='), parameters @ .., b'u'] => {
                 self.keyboard(*action, parameters)

@@ -1,14 +1,12 @@
-//! Reading what is there: scrolling, selecting and searching.
+//! Reading what is there: scrolling and selecting.
+
+use std::ops::RangeInclusive;
 
 use alacritty_terminal::{
     grid::{Dimensions, Scroll},
-    index::{Column, Direction, Line, Point, Side},
+    index::{Column, Point, Side},
     selection::{Selection, SelectionRange, SelectionType},
-    term::{
-        TermMode,
-        cell::Flags,
-        search::{Match, RegexIter, RegexSearch},
-    },
+    term::{TermMode, cell::Flags},
 };
 
 use super::Emulator;
@@ -21,26 +19,6 @@ pub enum Unit {
     Word,
     Line,
     Block,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// Keep to the present match, if it still is one.
-    Stay,
-    Older,
-    Newer,
-}
-
-/// The selected match, counted from the newest, and how many there are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Found {
-    pub number: usize,
-    pub of: usize,
-}
-
-pub(super) struct Search {
-    query: String,
-    pattern: RegexSearch,
 }
 
 impl Emulator {
@@ -123,46 +101,9 @@ impl Emulator {
         end.column > 0 && self.term.grid()[end].flags.contains(Flags::LEADING_WIDE_CHAR_SPACER)
     }
 
-    fn select(&mut self, range: &Match) {
+    pub(super) fn select(&mut self, range: &RangeInclusive<Point>) {
         let mut selection = Selection::new(SelectionType::Simple, *range.start(), Side::Left);
         selection.update(*range.end(), Side::Right);
         self.term.selection = Some(selection);
-    }
-
-    /// Selects a match of `query` and brings it into view. Case matters only if the query has a capital.
-    pub fn find(&mut self, query: &str, step: Step) -> Option<Found> {
-        if self.search.as_ref().is_none_or(|search| search.query != query) {
-            let pattern = (!query.is_empty()).then(|| RegexSearch::new(&regex::escape(query)).ok()).flatten();
-            self.search = pattern.map(|pattern| Search { query: query.to_owned(), pattern });
-        }
-        let selected = self.term.selection.take().and_then(|selection| selection.to_range(&self.term));
-        self.search.as_ref()?;
-        self.unpack();
-        let matches = self.matches(self.term.topmost_line(), self.term.bottommost_line());
-        let of = Some(matches.len()).filter(|&count| count > 0)?;
-        let last_shown = self.point(Place { row: usize::MAX, column: usize::MAX });
-        let from = selected.map_or(last_shown, |range| range.start);
-        let up_to = matches.partition_point(|found| *found.start() <= from);
-        let index = match step {
-            Step::Stay => up_to + of - 1,
-            Step::Older => matches.partition_point(|found| *found.start() < from) + of - 1,
-            Step::Newer => up_to,
-        } % of;
-        self.select(&matches[index]);
-        let line = matches[index].start().line;
-        if line > last_shown.line || line < self.point(Place::default()).line {
-            self.scroll_to((self.term.screen_lines() as i32 / 2 - line.0).max(0) as usize);
-        }
-        Some(Found { number: of - index, of })
-    }
-
-    pub fn stop_finding(&mut self) {
-        self.search = None;
-    }
-
-    pub(super) fn matches(&mut self, top: Line, bottom: Line) -> Vec<Match> {
-        let Some(search) = &mut self.search else { return Vec::new() };
-        let (start, end) = (Point::new(top, Column(0)), Point::new(bottom, self.term.last_column()));
-        RegexIter::new(start, end, Direction::Right, &self.term, &mut search.pattern).collect()
     }
 }

@@ -134,6 +134,21 @@ fn search_goes_from_the_newest_match_back_through_packed_lines() {
 }
 
 #[test]
+fn search_crosses_wrapped_rows_and_sees_marks_wide_characters_and_new_output() {
+    let mut emulator = emulator(6, 4, "a\tcafe\u{301} 中文字 ⚠️ end\r\n");
+    for query in ["cafe\u{301}", "中文字", "字 ⚠️ e", "end"] {
+        assert_eq!(emulator.find(query, Step::Stay), Some(Found { number: 1, of: 1 }), "{query}");
+        assert_eq!(emulator.selected_text().unwrap(), query);
+    }
+    emulator.feed(b"END");
+    assert_eq!(emulator.find("end", Step::Newer), Some(Found { number: 1, of: 2 }));
+    emulator.resize(Size { columns: 40, rows: 4 }, [8, 16]);
+    emulator.find("中文字", Step::Stay);
+    assert_eq!(emulator.frame().matches.len(), 1);
+    assert_eq!(emulator.selected_text().unwrap(), "中文字");
+}
+
+#[test]
 fn links_are_found_in_the_text_and_in_marks() {
     let output =
         "(see https://a.test/x_(y)?z=1).\r\n\x1b]8;;https://b.test/\x1b\\中 docs\x1b]8;;\x1b\\ plain";

@@ -36,6 +36,7 @@ fn wild() -> impl Strategy<Value = Vec<u8>> {
         3 => drawing().prop_map(String::into_bytes),
         3 => select(scraps.split(' ').collect::<Vec<_>>()).prop_map(Vec::from),
         1 => "\x1b\\[[?>=<]?[0-9]{0,5}(;[0-9]{0,5}){0,2}[ $]?[@-~]".prop_map(String::into_bytes),
+        1 => "[1⚠👍🏽🇩\u{200d}\u{fe0f}]{1,4}".prop_map(String::into_bytes),
         1 => vec(any::<u8>(), 1..6),
     ];
     vec(piece, 0..80).prop_map(|pieces| pieces.concat())
@@ -158,4 +159,29 @@ fn a_cell_takes_only_so_many_marks() {
 fn text_over_half_a_wide_character_loses_nothing() {
     assert_eq!(emulator(10, 1, "a中\r\x1b[2Xxyz").text(), "xyz");
     assert_eq!(emulator(10, 1, "a中\r\x1b[2Xééé").text(), "ééé");
+}
+
+const EMOJI: [&str; 9] = ["⚠️", "✅", "1️⃣", "👍🏽", "☝🏽", "🇩🇪", "👨‍👩‍👧‍👦", "🏃🏽‍♀️", "❤️‍🔥"];
+
+#[test]
+fn an_emoji_takes_two_cells_however_it_is_spelled() {
+    let column = |output: &str| emulator(20, 2, output).frame().cursor.unwrap().place.column;
+    for emoji in EMOJI {
+        assert_eq!([column(emoji), column(&emoji.repeat(2))], [2, 4], "{emoji}");
+    }
+    assert_eq!(["⚠", "a\u{fe0f}", "a🏽", "🇩🇪🇫", "a\u{200d}中"].map(column), [1, 1, 3, 3, 3]);
+}
+
+#[test]
+fn emoji_keep_their_cells_at_the_margin_and_in_the_scrollback() {
+    for (emoji, lead) in EMOJI.into_iter().flat_map(|emoji| ["ab", "abc", "abcd"].map(|lead| (emoji, lead))) {
+        let line = format!("{lead}{emoji}z");
+        let mut emulator = emulator(4, 2, &line);
+        let before = cells(&mut emulator);
+        assert_eq!(emulator.text(), line);
+        assert_eq!(before[1][if lead == "ab" { 0 } else { 2 }].c, 'z', "{line}");
+        emulator.feed("\r\n".repeat(300).as_bytes());
+        emulator.scroll_to(usize::MAX);
+        assert_eq!(cells(&mut emulator), before, "{line}");
+    }
 }
