@@ -89,6 +89,14 @@ impl Desktop {
         wait_for("the clipboard", || self.clipboard() == text.trim());
     }
 
+    pub fn copy_image(&self, png: &str) {
+        let mut xclip = Command::new("xclip");
+        xclip.args(["-selection", "clipboard", "-display", &self.display, "-t", "image/png", png]);
+        xclip.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+        let kinds = || self.run("xclip", &["-selection", "clipboard", "-out", "-t", "TARGETS"]);
+        wait_for("the clipboard", || kinds().contains("image/png"));
+    }
+
     pub fn clipboard(&self) -> String {
         self.run("xclip", &["-selection", "clipboard", "-out"])
     }

@@ -47,6 +47,8 @@ fn nothing_repaints_at_rest_and_a_flood_repaints_by_the_clock() {
     let mut pane = Pane::new("\x1b[1 q");
     pane.0.run();
     assert_eq!(delay(&pane), Duration::MAX);
+    assert_eq!(pane.send(stroke(Key::A, Modifiers::NONE, "a")), "a");
+    assert_eq!(delay(&pane), Duration::MAX, "a key costs one frame");
     pane.with(|emulator| emulator.feed(&b"flood\r".repeat(20_000)));
     pane.0.step();
     assert!((Duration::from_millis(50)..Duration::from_secs(1)).contains(&delay(&pane)));

@@ -69,6 +69,11 @@ fn only_a_key_whose_press_was_sent_has_its_release_sent() {
     let mut pane = Pane::new("\x1b[>7u");
     assert_eq!(pane.send(stroke(Key::Enter, Modifiers::SHIFT, "")), "\x1b[13;2u\x1b[13;2:3u");
     assert_eq!(pane.send(stroke(Key::E, Modifiers::CTRL, "").pop()), "");
+    let [press, release] = <[Event; 2]>::try_from(stroke(Key::ArrowUp, NONE, "")).unwrap();
+    assert_eq!(
+        pane.send([press.clone(), press.clone(), release, press]),
+        "\x1b[A\x1b[1;1:2A\x1b[1;1:3A\x1b[A"
+    );
 }
 
 #[test]

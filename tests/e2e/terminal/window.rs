@@ -31,6 +31,8 @@ fn keys_and_the_clipboard_reach_a_shell_through_a_german_layout() {
     hears("dead_acute e dead_circumflex space", "é^");
     desktop.copy("one\n中 two");
     hears("ctrl+shift+v", "one\r中 two");
+    desktop.copy_image(concat!(env!("CARGO_MANIFEST_DIR"), "/../assets/icon/icon.png"));
+    hears("ctrl+shift+v", "\x16");
 
     window.press("ctrl+shift+f");
     window.write("listeni");

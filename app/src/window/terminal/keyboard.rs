@@ -71,11 +71,11 @@ impl Keyboard {
                         .key(KeyEvent { stroke: Stroke::Release, ..KeyEvent::press(key, modifiers(held)) });
                 }
             }
-            &Event::Key { key, physical_key, repeat, modifiers: held, .. } => {
+            &Event::Key { key, physical_key, modifiers: held, .. } => {
                 let place = physical_key.unwrap_or(key);
                 let Some(press) = press(key, place, typed, modifiers(held), habits) else { return };
                 if !shortcut(ctx, press, habits.platform, emulator) {
-                    self.down.retain(|(down, _)| *down != place);
+                    let repeat = self.down.extract_if(.., |(down, _)| *down == place).count() > 0;
                     self.down.push((place, press.key));
                     emulator.key(KeyEvent {
                         stroke: if repeat { Stroke::Repeat } else { Stroke::Press },

@@ -1,5 +1,6 @@
 //! The terminal pane: a view of one [`Terminal`], which owns everything that lasts.
 
+mod direct;
 mod find;
 mod glyphs;
 mod keyboard;
@@ -17,8 +18,8 @@ use std::{
 
 use alacritty_terminal::vte::ansi::NamedColor;
 use eframe::egui::{
-    Context, CursorIcon, EventFilter, FocusDirection, Id, Key, Rect, Response, Role, Sense, Ui, Vec2,
-    ViewportCommand, WidgetInfo, emath::GuiRounding, os::OperatingSystem, vec2,
+    Context, CursorIcon, Id, Rect, Response, Role, Sense, Ui, Vec2, ViewportCommand, WidgetInfo,
+    emath::GuiRounding, os::OperatingSystem, vec2,
 };
 use perseverance_core::{
     Platform,
@@ -67,8 +68,6 @@ pub struct TerminalView {
     wants_focus: bool,
     wants_copy: bool,
     wants_paste: bool,
-    /// The last pass in which it had the keys.
-    focused_in: Option<u64>,
     /// The size that fits, and since when.
     fitting: Option<(Size, f64)>,
     last_shown: f64,
@@ -162,26 +161,17 @@ impl TerminalView {
 
     /// Gives whether it has the keys.
     fn interact(&mut self, ui: &Ui, id: Id, pane: Rect) -> (Response, bool) {
-        // For a pass or two after focus arrives, egui still takes Tab, the arrows and Esc for itself.
-        let pass = ui.ctx().cumulative_pass_nr();
-        if self.focused_in.is_some_and(|last| last + 1 == pass) {
-            let escaped = ui.input(|input| input.key_pressed(Key::Escape));
-            self.wants_focus |= escaped && ui.memory(|memory| memory.focused().is_none());
-        }
-        if ui.memory(|memory| memory.has_focus(id)) {
-            ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
-        }
         let response = ui.interact(pane, id, Sense::click_and_drag());
         let pressed = response.is_pointer_button_down_on() || response.clicked();
         let has_keys = ui.memory_mut(|memory| {
             if (mem::take(&mut self.wants_focus) || pressed) && !memory.has_focus(id) {
                 memory.request_focus(id);
             }
-            let all = EventFilter { tab: true, horizontal_arrows: true, vertical_arrows: true, escape: true };
-            memory.set_focus_lock_filter(id, all);
             memory.has_focus(id)
         });
-        self.focused_in = has_keys.then_some(pass);
+        if has_keys {
+            direct::ask_for_keys(ui.ctx());
+        }
         (response, has_keys)
     }
 
@@ -214,7 +204,8 @@ impl TerminalView {
                 Habits { platform, option_as_meta: look.option_as_meta },
                 terminal,
             );
-        } else {
+        }
+        if !has_keys || ctx.input(|input| !input.focused) {
             self.keyboard = Keyboard::default();
         }
         // Most systems do not say where a file was dropped.
