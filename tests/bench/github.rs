@@ -5,7 +5,7 @@
 
 #[allow(dead_code)]
 #[path = "../e2e/support/github"]
-mod standin {
+pub mod standin {
     mod graphql;
     mod rest;
     pub mod server;

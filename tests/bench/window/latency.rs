@@ -8,10 +8,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{EMPTY, Spy, add_to_profile, app, open, project, set_status, shell};
+use perseverance_core::tracker::github::Link;
+
+use super::{BLANK, EMPTY, Spy, add_to_profile, app, open, project, set_status, shell};
 use crate::{
+    github::standin::{
+        server::GitHub,
+        world::{Fault, REPOSITORY, TOKEN},
+    },
     measure::{median, report, report_ratio, side_by_side},
-    support::desktop::Desktop,
+    support::{Sandbox, desktop::Desktop},
 };
 
 /// eframe shows a window only once its first frame is painted.
@@ -33,21 +39,32 @@ fn until_painted(desktop: &Desktop, mut command: Command, title: &str) -> Durati
 }
 
 pub fn start(desktop: &Desktop) {
-    for (what, tickets, profile) in [
-        ("30 tickets", 30, ""),
-        ("1,000 tickets", 1000, ""),
-        ("30 tickets and a shell that hangs", 30, "sleep 60"),
-    ] {
-        let sandbox = project(tickets);
-        add_to_profile(&sandbox, profile);
+    let compare = |what: &str, sandbox: &Sandbox, (yardstick, name): (&str, &str)| {
         let empty = || {
             let mut command = sandbox.command(std::env::current_exe().unwrap());
-            command.arg(EMPTY);
-            until_painted(desktop, command, EMPTY)
+            command.arg(yardstick);
+            until_painted(desktop, command, yardstick)
         };
-        let both = side_by_side(11, || until_painted(desktop, app(&sandbox), "resolved"), empty);
-        report_ratio(&format!("start to a painted map, {what}"), "an empty eframe window", both);
-    }
+        let both = side_by_side(21, || until_painted(desktop, app(sandbox), "resolved"), empty);
+        report_ratio(&format!("start to a painted map, {what}"), name, both);
+    };
+    let (empty, sandbox) = ((EMPTY, "an empty eframe window"), project(30));
+    compare("30 tickets", &sandbox, empty);
+    compare("30 tickets", &sandbox, (BLANK, "an eframe window that draws nothing"));
+    compare("1,000 tickets", &project(1000), empty);
+    add_to_profile(&sandbox, "sleep 60");
+    compare("30 tickets and a shell that hangs", &sandbox, empty);
+
+    let (mut sandbox, github) = (Sandbox::new(), GitHub::start());
+    github.world().chain("Plan", 30);
+    sandbox.git(&["init", "-q"]);
+    sandbox.git(&["remote", "add", "origin", &format!("https://github.com/{REPOSITORY}")]);
+    sandbox.variables.extend([(Link::VARIABLE.into(), github.api()), ("GH_TOKEN".into(), TOKEN.into())]);
+    let mut earlier = open(desktop, &sandbox);
+    earlier.close();
+    earlier.wait_for_exit();
+    github.world().fault = Some(Fault::Stalls);
+    compare("30 tickets read before, and a GitHub that never answers", &sandbox, empty);
 }
 
 pub fn news(desktop: &Desktop) {

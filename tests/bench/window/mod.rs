@@ -22,7 +22,9 @@ use crate::{
     },
 };
 
+/// The yardsticks: this program as a window with one empty panel, and as one with not even that.
 const EMPTY: &str = "empty-window";
+const BLANK: &str = "blank-window";
 
 pub fn run() {
     let desktop = Desktop::start();
@@ -40,13 +42,14 @@ pub fn run_by_name(asked: &[String]) -> bool {
         ["frames"] => frames::run(),
         ["start"] => latency::start(&Desktop::start()),
         ["typing"] => typing::run(),
-        [EMPTY] => {
+        [name @ (EMPTY | BLANK)] => {
             let viewport = eframe::egui::ViewportBuilder::default().with_inner_size([1440.0, 880.0]);
             let options = eframe::NativeOptions { viewport, ..Default::default() };
-            eframe::run_ui_native(EMPTY, options, |ui, _| {
-                _ = eframe::egui::CentralPanel::default().show(ui, |_| {})
-            })
-            .unwrap();
+            let has_panel = *name == EMPTY;
+            let show = move |ui: &mut _, _: &mut _| {
+                has_panel.then(|| eframe::egui::CentralPanel::default().show(ui, |_| {}));
+            };
+            eframe::run_ui_native(name, options, show).unwrap();
         }
         _ => return false,
     }
