@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     let part = if name == "standin" { arguments.next().unwrap_or_default() } else { name };
     let arguments: Vec<String> = arguments.collect();
     match part.as_str() {
-        "arguments" | "holder" | "owner" => platform::play(&part, &arguments),
+        "arguments" | "holder" | "parrot" | "owner" => platform::play(&part, &arguments),
         "gh" => gh::main(&arguments),
         "github-agent" => github_agent::main(&arguments),
         "loop-driver" => loop_driver::drive(&arguments),

@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    io::{BufRead, BufReader, Write},
     path::Path,
     process::{Command, ExitCode},
     time::Duration,
@@ -35,6 +36,15 @@ pub fn play(part: &str, arguments: &[String]) -> ExitCode {
                 File::create(line.unwrap()).unwrap();
             }
             piped.tree.end();
+        }
+        // Asks and answers on its terminal, opened by name: Wine gives it no standard handles there.
+        ("parrot", []) => {
+            let [input, output] = if cfg!(windows) { ["CONIN$", "CONOUT$"] } else { ["/dev/tty"; 2] };
+            let open = |name| File::options().read(true).write(true).open(name).unwrap();
+            writeln!(open(output), "\x1b[1mready\x1b[m").unwrap();
+            let line = BufReader::new(open(input)).lines().next().unwrap().unwrap();
+            writeln!(open(output), "heard {line}").unwrap();
+            return ExitCode::from(3);
         }
         _ => {
             let record = serde_json::json!(arguments).to_string();

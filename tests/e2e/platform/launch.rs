@@ -6,7 +6,7 @@ use perseverance_core::{
     Wake,
     agent::LaunchPlan,
     env::Prepared,
-    terminal::{Size, Terminal, tree::Piped},
+    terminal::{Activity, Size, Terminal, tree::Piped},
 };
 
 use super::{environment, install};
@@ -68,4 +68,18 @@ fn prompts_reach_a_program_in_a_terminal_unchanged() {
     });
     assert_unchanged(&fs::read(&record).unwrap());
     terminal.end();
+}
+
+#[test]
+fn a_program_in_a_terminal_is_seen_and_heard_and_leaves_its_code() {
+    let sandbox = Sandbox::new();
+    let plan = LaunchPlan::new([standin().to_str().unwrap(), "parrot"]);
+    let program = environment(&sandbox).prepare(&plan, &sandbox.project).unwrap();
+    let terminal = Terminal::spawn(&program, Size::default(), Wake::nobody()).unwrap();
+    wait_for("its prompt", || terminal.text().contains("ready"));
+    terminal.with(|emulator| emulator.resize(Size { columns: 50, rows: 9 }, [8, 16]));
+    terminal.write("hello\r");
+    terminal.wait();
+    assert!(terminal.text().contains("heard hello"), "{}", terminal.text());
+    assert_eq!(terminal.status().activity, Activity::Exited(Some(3)));
 }

@@ -1,9 +1,10 @@
 //! ConPTY. It starts nothing until its question about the cursor is answered, which the emulator
-//! does like any other.
+//! does like any other. By then the program is in its job object.
 
 use std::io;
 
 use portable_pty::{CommandBuilder, MasterPty, PtySize, native_pty_system};
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
 use super::Pty;
 use crate::{env::Prepared, terminal::Size};
@@ -20,6 +21,12 @@ pub(in crate::terminal) fn open(
 ) -> io::Result<Pty> {
     // The library would start the program in the home folder instead.
     std::fs::read_dir(program.cwd())?;
+    // What started us may have had us ignore Ctrl+C, and the program would inherit that.
+    #[allow(unsafe_code)]
+    // SAFETY: with no handler, the call only clears a flag of this process.
+    unsafe {
+        SetConsoleCtrlHandler(None, 0);
+    }
     let mut command = CommandBuilder::new(program.program());
     command.args(program.args());
     command.cwd(program.cwd());
