@@ -12,8 +12,7 @@ use crate::{Error, model::reference::split_path};
 /// How deep a package may lie, and how deep a map may lie below `.scratch` and its like.
 const DEEPEST: usize = 8;
 const MOST_FOLDERS: usize = 200_000;
-/// The folders nearest the top are watched, as that is where a first map appears.
-const WATCHED_NEAR_TOP: usize = 64;
+/// The folders nearest the top of `.scratch` and its like are where the next map is likeliest.
 const WATCHED_IN_ROOTS: usize = 512;
 
 pub struct MapFile {
@@ -25,12 +24,12 @@ pub struct MapFile {
 #[derive(Default)]
 pub struct Found {
     pub maps: Vec<MapFile>,
-    /// The folders in which a change could matter.
+    /// The folders that the next search has to list again.
     pub watched: BTreeSet<String>,
     /// The links among them.
     pub links: BTreeSet<String>,
-    /// The other folders in those. They hold no map, and the next search may pass them by.
-    pub dull: HashSet<String>,
+    /// Every folder that this one listed.
+    pub listed: Vec<String>,
     pub failures: Vec<Error>,
 }
 
@@ -43,47 +42,48 @@ struct Visit {
 
 struct Search<'a> {
     folder: &'a Path,
-    known_dull: &'a HashSet<String>,
+    dull: &'a BTreeSet<String>,
     found: Found,
     queue: VecDeque<Visit>,
     /// Followed last, so that a map is named by its real path where it has one.
     links: VecDeque<Visit>,
-    seen: Vec<String>,
     /// The real places of the maps found and the links followed.
     real: HashSet<PathBuf>,
     watched_in_roots: usize,
 }
 
-pub fn search(folder: &Path, known_dull: &HashSet<String>) -> Found {
+/// Passes by the folders that are known to be `dull`.
+pub fn search(folder: &Path, dull: &BTreeSet<String>) -> Found {
     let in_root =
         folder.iter().rev().take(2).filter_map(|name| name.to_str()).any(|name| places::ROOTS.has(name));
     let mut search = Search {
         folder,
-        known_dull,
+        dull,
         found: Found::default(),
         queue: VecDeque::from([Visit { path: String::new(), depth: 0, in_root }]),
         links: VecDeque::new(),
-        seen: Vec::new(),
         real: HashSet::new(),
         watched_in_roots: 0,
     };
-    while let Some(visit) = search.queue.pop_front().or_else(|| search.next_link()) {
-        if search.seen.len() >= MOST_FOLDERS {
-            let message = format!("The search for maps stopped after {MOST_FOLDERS} folders.");
-            search.found.failures.push(Error::failed(message).hint("Open the project's own folder."));
-            break;
+    let is_too_large = |search: &Search| dull.len() + search.found.listed.len() >= MOST_FOLDERS;
+    while !is_too_large(&search)
+        && let Some(visit) = search.queue.pop_front().or_else(|| search.next_link())
+    {
+        match search.visit(&visit) {
+            Ok(()) => search.found.listed.push(visit.path),
+            Err(cause) if visit.path.is_empty() => search.found.failures.push(unreadable(folder, "", &cause)),
+            Err(cause) if visit.in_root && cause.kind() != io::ErrorKind::NotFound => {
+                search.fail(&visit, &cause)
+            }
+            // Elsewhere, a folder that is closed to us is someone else's.
+            Err(_) => {}
         }
-        // Elsewhere, a folder that is closed to us is someone else's.
-        if let Err(cause) = search.visit(&visit)
-            && (visit.path.is_empty() || (visit.in_root && cause.kind() != io::ErrorKind::NotFound))
-        {
-            search.found.failures.push(unreadable(folder, &visit.path, &cause));
-        }
-        search.seen.push(visit.path);
     }
-    let Search { mut found, seen, .. } = search;
-    let is_dull = |path: &String| !found.watched.contains(path) && found.watched.contains(split_path(path).0);
-    found.dull = seen.into_iter().filter(is_dull).collect();
+    if is_too_large(&search) {
+        let message = format!("The search for maps stopped after {MOST_FOLDERS} folders.");
+        search.found.failures.push(Error::failed(message).hint("Open the project's own folder."));
+    }
+    let mut found = search.found;
     found.maps.sort_by(|a, b| a.path.cmp(&b.path));
     found
 }
@@ -119,8 +119,7 @@ impl Search<'_> {
         }
         let near_root = visit.in_root && visit.depth <= 3 && self.watched_in_roots < WATCHED_IN_ROOTS;
         self.watched_in_roots += usize::from(near_root);
-        let near_top = self.seen.len() < WATCHED_NEAR_TOP || visit.path.eq_ignore_ascii_case("docs");
-        if near_root || near_top || !maps.is_empty() {
+        if near_root || visit.path.is_empty() || !maps.is_empty() {
             self.found.watched.extend(ancestors(&visit.path).map(str::to_owned));
         }
         let file = |name: String| MapFile { path: join(&visit.path, &name), expected: visit.in_root };
@@ -145,8 +144,7 @@ impl Search<'_> {
         let depth = if is_root && !parent.in_root { 0 } else { parent.depth + 1 };
         let visit = Visit { path, depth, in_root: parent.in_root || is_root };
         match () {
-            () if !wanted => {}
-            () if self.known_dull.contains(&visit.path) => self.seen.push(visit.path),
+            () if !wanted || self.dull.contains(&visit.path) => {}
             () if is_link => self.links.push_back(visit),
             () => self.queue.push_back(visit),
         }
@@ -163,10 +161,16 @@ impl Search<'_> {
                     return Some(link);
                 }
                 Ok(_) => {}
-                Err(cause) => self.found.failures.push(unreadable(self.folder, &link.path, &cause)),
+                Err(cause) => self.fail(&link, &cause),
             }
         }
         None
+    }
+
+    /// The next search comes back to it, so the failure stays until it is mended.
+    fn fail(&mut self, visit: &Visit, cause: &io::Error) {
+        self.found.failures.push(unreadable(self.folder, &visit.path, cause));
+        self.found.watched.extend(ancestors(split_path(&visit.path).0).map(str::to_owned));
     }
 }
 

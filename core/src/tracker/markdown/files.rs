@@ -29,6 +29,7 @@ pub struct Known {
     pub updated: Option<Timestamp>,
     /// Its length and time, if they can be trusted to change when it does.
     stamp: Option<(u64, SystemTime)>,
+    is_link: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +53,11 @@ impl Files {
         self.broke || !self.last.is_empty()
     }
 
+    /// The files of this pass that are links, and so can change with no event in their own folder.
+    pub fn links(&self) -> impl Iterator<Item = &String> {
+        self.current.iter().filter(|(_, known)| known.is_link).map(|(path, _)| path)
+    }
+
     pub fn get(&mut self, folder: &Path, path: &str) -> Known {
         if let Some(known) = self.current.get(path) {
             return known.clone();
@@ -71,9 +77,11 @@ impl Files {
     fn update(&mut self, known: &mut Known, file: &Path) -> Result<(), String> {
         let unreadable = |cause: io::Error| format!("could not be read: {cause}");
         let mut metadata = fs::symlink_metadata(file).map_err(unreadable)?;
-        if metadata.is_symlink() {
+        known.is_link = metadata.is_symlink();
+        if known.is_link {
             // Someone else's folder must not put a key or a password on screen, or before an agent.
             if !is_markdown(&fs::canonicalize(file).map_err(unreadable)?.to_string_lossy()) {
+                known.is_link = false;
                 return Err("is a link to something that is not Markdown".into());
             }
             metadata = fs::metadata(file).map_err(unreadable)?;

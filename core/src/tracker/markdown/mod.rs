@@ -4,12 +4,14 @@ mod assemble;
 mod discover;
 mod document;
 mod files;
+mod listing;
 mod places;
 mod reader;
 #[cfg(test)]
 mod tests;
 mod ticket;
 mod watcher;
+mod watches;
 
 use std::{path::Path, sync::Arc};
 

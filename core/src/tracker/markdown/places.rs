@@ -1,11 +1,18 @@
 //! Where maps and tickets are kept, and where they never are. Names are in lower case.
 
+use std::collections::BTreeSet;
+
+use crate::model::{
+    reference::{split_path, strip_word},
+    vocabulary,
+};
+
 /// Any `map.md` under a folder of one of these names is a map. `*` ends a prefix.
 pub const ROOTS: Names = Names(&[".scratch", ".wayfinder*", "wayfinder", ".plan"]);
 
 pub const MAPS: Names = Names(&["map.md"]);
 pub const SPECS: Names = Names(&["spec.md"]);
-pub const TICKET_FOLDERS: Names = Names(crate::model::vocabulary::TICKET_FOLDERS);
+pub const TICKET_FOLDERS: Names = Names(vocabulary::TICKET_FOLDERS);
 
 /// The hidden folders that are searched. All others belong to some tool.
 pub const SEARCHED_HIDDEN: Names = Names(&[".agents", ".claude", ".docs", ".github", ".planning", ".plans"]);
@@ -41,7 +48,7 @@ pub struct Names(&'static [&'static str]);
 impl Names {
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|known| match known.strip_suffix('*') {
-            Some(prefix) => crate::model::reference::strip_word(name, prefix).is_some(),
+            Some(prefix) => strip_word(name, prefix).is_some(),
             None => known.eq_ignore_ascii_case(name),
         })
     }
@@ -54,7 +61,12 @@ pub fn join(folder: &str, name: &str) -> String {
 
 /// A relative path and the folders above it, down to the empty one.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| {
-        (!path.is_empty()).then(|| crate::model::reference::split_path(path).0)
-    })
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split_path(path).0))
+}
+
+/// Those of `paths` that are `folder` or lie below it.
+pub fn within(paths: &BTreeSet<String>, folder: &str) -> Vec<String> {
+    let prefix = join(folder, "");
+    let below = paths.range(prefix.clone()..).take_while(|path| path.starts_with(&prefix));
+    below.chain(paths.get(folder).filter(|_| !folder.is_empty())).cloned().collect()
 }

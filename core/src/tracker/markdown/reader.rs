@@ -1,27 +1,27 @@
 //! Reads one folder again and again, redoing only what changed.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     path::PathBuf,
     sync::Arc,
 };
 
 use super::{
-    Reading,
-    assemble::{self, Listing},
-    discover,
+    Reading, assemble, discover,
     files::Files,
-    places::ancestors,
+    listing::Listing,
+    places::{ancestors, within},
 };
 use crate::model::{Map, MapId, MapRecord, Outsider, Source, Target, derive, reference::follow};
 
 pub struct Reader {
     pub folder: PathBuf,
     pub files: Files,
-    /// The folders in which a change could matter, and the links among them.
+    /// The folders that every read lists and the linked files in them, and the links among both.
     pub watched: BTreeSet<String>,
     pub links: BTreeSet<String>,
-    dull: HashSet<String>,
+    /// The other folders that were searched. They hold no map, and reads pass them by.
+    pub dull: BTreeSet<String>,
     maps: HashMap<MapId, (MapRecord, Arc<Map>)>,
 }
 
@@ -31,17 +31,20 @@ impl Reader {
         Self { folder, files, watched, links, dull, maps }
     }
 
-    /// Has the next read search this path, or with `None` the whole folder, afresh.
-    pub fn suspect(&mut self, path: Option<&str>) {
-        match path {
-            Some(path) => ancestors(path).for_each(|path| _ = self.dull.remove(path)),
-            None => self.dull.clear(),
-        }
+    /// Has the next read list the folders down to this path.
+    pub fn suspect(&mut self, path: &str) {
+        ancestors(path).for_each(|path| _ = self.dull.remove(path));
+    }
+
+    /// Has a read that comes to this folder search all of it.
+    pub fn forget_within(&mut self, folder: &str) {
+        within(&self.dull, folder).iter().for_each(|path| _ = self.dull.remove(path));
     }
 
     pub fn read(&mut self) -> Reading {
         let found = discover::search(&self.folder, &self.dull);
-        (self.watched, self.links, self.dull) = (found.watched, found.links, found.dull);
+        (self.watched, self.links) = (found.watched, found.links);
+        self.dull.extend(found.listed);
         let mut failures = found.failures;
         let mut records = Vec::new();
         self.files.begin();
@@ -62,7 +65,13 @@ impl Reader {
                 }
             }
         }
-        self.dull.retain(|path| !self.watched.contains(path));
+        self.watched.extend(self.files.links().cloned());
+        self.links.extend(self.files.links().cloned());
+        self.watched.iter().for_each(|path| _ = self.dull.remove(path));
+        if self.watched.is_empty() {
+            // The folder is missing, and what takes its place may be another.
+            self.dull.clear();
+        }
         introduce(&mut records);
         let mut last = std::mem::take(&mut self.maps);
         let mut maps = Vec::new();

@@ -1,18 +1,18 @@
 //! Keeps a folder's Markdown maps fresh.
 
 use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
+    path::Path,
     time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
-use notify::{
-    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
-    event::ModifyKind,
-};
+use notify::{Event, EventKind, event::ModifyKind};
 
-use super::{Reading, places, reader::Reader};
+use super::{
+    Reading, places,
+    reader::Reader,
+    watches::{Cover, Watches},
+};
 use crate::model::reference::{is_markdown, split_path};
 
 /// A save is several events. The read comes once they pause, or at the latest after `LONGEST_BURST`.
@@ -22,11 +22,8 @@ const LONGEST_BURST: Duration = Duration::from_millis(60);
 const GRACE: Duration = Duration::from_millis(100);
 /// The pace while the folder is missing, or the system will not watch it.
 const POLL: Duration = Duration::from_secs(1);
-/// macOS and Windows watch a whole tree at no cost for each folder, and on Windows a watch on a
-/// subfolder would keep its parent from being renamed. Linux needs a watch for each folder.
-const WHOLE_TREE: bool = cfg!(any(target_os = "macos", windows));
 
-enum Message {
+pub(super) enum Message {
     Changed(notify::Result<Event>),
     Refresh,
     Stop,
@@ -34,7 +31,7 @@ enum Message {
 
 /// Stops when dropped.
 pub struct Watcher {
-    messages: Sender<Message>,
+    pub(super) messages: Sender<Message>,
 }
 
 impl Watcher {
@@ -44,14 +41,7 @@ impl Watcher {
         let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
         let events = messages.clone();
         std::thread::spawn(move || {
-            let forward = move |event| drop(events.send(Message::Changed(event)));
-            let system =
-                RecommendedWatcher::new(forward, Config::default().with_event_kinds(EventKindMask::CORE));
-            let system = system
-                .inspect_err(|cause| tracing::warn!(%cause, "polling, as files cannot be watched"))
-                .ok();
-            Worker { reader: Reader::new(folder), inbox, system, watching: BTreeSet::new(), asked: true }
-                .run(&deliver);
+            Worker { reader: Reader::new(folder), inbox, events, watches: None, asked: true }.run(&deliver)
         });
         Self { messages }
     }
@@ -71,8 +61,9 @@ impl Drop for Watcher {
 struct Worker {
     reader: Reader,
     inbox: Receiver<Message>,
-    system: Option<RecommendedWatcher>,
-    watching: BTreeSet<String>,
+    events: Sender<Message>,
+    /// `None` from a fault of the system's until the next refresh.
+    watches: Option<Watches>,
     asked: bool,
 }
 
@@ -91,12 +82,25 @@ impl Worker {
                 deliver(reading.clone());
                 delivered = Some(reading);
             }
-            // What was written before a new watch began sent no event.
-            let (began, complete) = self.watch();
-            if !began && self.wait((!complete).then(|| Instant::now() + POLL))? {
+            if asked && self.watches.is_none() {
+                self.watches = self.start_watching();
+            }
+            let cover = self.watches.as_mut().map(|watches| watches.follow(&self.reader));
+            let Cover { begun, complete } = cover.unwrap_or_default();
+            for path in &begun {
+                self.reader.suspect(path);
+                self.reader.forget_within(path);
+            }
+            if begun.is_empty() && self.wait((!complete).then(|| Instant::now() + POLL))? {
                 self.let_burst_end()?;
             }
         }
+    }
+
+    fn start_watching(&self) -> Option<Watches> {
+        let events = self.events.clone();
+        let forward = move |event| drop(events.send(Message::Changed(event)));
+        Watches::new(self.reader.folder.clone(), forward).inspect_err(warn_of_polling).ok()
     }
 
     fn after_grace(&mut self, reading: Reading) -> Option<Reading> {
@@ -140,10 +144,18 @@ impl Worker {
                 return Some(event.paths.iter().filter(|path| self.note(path, event.kind)).count() > 0);
             }
             // Events were lost.
-            Message::Changed(_) => self.unwatch(|_| true),
-            Message::Refresh => self.asked = true,
+            Message::Changed(Ok(_)) => self.replaced(""),
+            // A watch that is begun again at once may well fail again at once.
+            Message::Changed(Err(cause)) => {
+                warn_of_polling(&cause);
+                self.watches = None;
+            }
+            Message::Refresh => {
+                self.asked = true;
+                self.watches.iter_mut().for_each(|watches| watches.renew(&self.reader));
+            }
         }
-        self.reader.suspect(None);
+        self.reader.forget_within("");
         Some(true)
     }
 
@@ -151,56 +163,39 @@ impl Worker {
     fn note(&mut self, changed: &Path, kind: EventKind) -> bool {
         let Ok(path) = changed.strip_prefix(&self.reader.folder) else { return false };
         let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+        if parts.iter().any(|part| places::FOREIGN.has(part)) {
+            return false;
+        }
         let path = parts.join("/");
         let (parent, name) = split_path(&path);
         let came_or_went = !matches!(
             kind,
             EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_) | ModifyKind::Any)
         );
-        let in_root = parts.iter().any(|part| places::ROOTS.has(part));
-        let nearby = self.reader.watched.contains(parent) || in_root;
-        let matters = if self.reader.watched.contains(&path) {
-            if came_or_went {
-                // A watch does not pass to a new folder of the same name.
-                self.unwatch(|watched| places::ancestors(watched).any(|above| above == path));
-            }
-            true
-        } else if parts.iter().any(|part| places::FOREIGN.has(part)) {
-            false
-        } else {
-            places::MAPS.has(name) || (nearby && (is_markdown(name) || (came_or_went && changed.is_dir())))
-        };
+        let Reader { watched, dull, .. } = &self.reader;
+        let was_searched = |path: &str| watched.contains(path) || dull.contains(path);
+        let is_folder = || places::ROOTS.has(name) || changed.is_dir();
+        let matters = watched.contains(&path)
+            || places::MAPS.has(name)
+            || (watched.contains(parent) && is_markdown(name))
+            || (came_or_went && (dull.contains(&path) || (was_searched(parent) && is_folder())));
+        // Even if the last read missed it: it may have gone just before that read, and be back.
+        if came_or_went {
+            self.replaced(&path);
+        }
         if matters {
-            self.reader.suspect(Some(&path));
+            self.reader.suspect(&path);
         }
         matters
     }
 
-    fn place(&self, path: &str) -> PathBuf {
-        if path.is_empty() { self.reader.folder.clone() } else { self.reader.folder.join(path) }
+    /// Neither a watch nor what was known passes to a new folder of the same name.
+    fn replaced(&mut self, path: &str) {
+        self.watches.iter_mut().for_each(|watches| watches.end_within(path));
+        self.reader.forget_within(path);
     }
+}
 
-    fn unwatch(&mut self, unwanted: impl Fn(&str) -> bool) {
-        for path in self.watching.extract_if(.., |path| unwanted(path)).collect::<Vec<_>>() {
-            let place = self.place(&path);
-            // The system has already dropped the watch of a folder that went.
-            let _ = self.system.as_mut().map(|system| system.unwatch(&place));
-        }
-    }
-
-    /// Watches what the last read found. Gives whether a watch began, and whether all are in place.
-    fn watch(&mut self) -> (bool, bool) {
-        let wanted = |path: &&String| !WHOLE_TREE || path.is_empty() || self.reader.links.contains(*path);
-        let wanted: BTreeSet<String> = self.reader.watched.iter().filter(wanted).cloned().collect();
-        self.unwatch(|path| !wanted.contains(path));
-        let mode = if WHOLE_TREE { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        let before = self.watching.len();
-        for path in &wanted - &self.watching {
-            let place = self.place(&path);
-            if self.system.as_mut().is_some_and(|system| system.watch(&place, mode).is_ok()) {
-                self.watching.insert(path);
-            }
-        }
-        (self.watching.len() > before, !wanted.is_empty() && self.watching.len() == wanted.len())
-    }
+fn warn_of_polling(cause: &notify::Error) {
+    tracing::warn!(%cause, "polling, as files cannot be watched");
 }

@@ -1,21 +1,36 @@
 use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::Receiver;
+use notify::{Event, EventKind, event::Flag};
+use parking_lot::Mutex;
 
 use super::{
-    super::{Watcher, reader::Reader},
+    super::{Watcher, reader::Reader, watcher::Message},
     *,
 };
 
 struct Watched {
     watcher: Watcher,
     readings: Receiver<Reading>,
+    /// While a test holds it, the watcher stops after each reading.
+    gate: Arc<Mutex<()>>,
 }
 
 impl Watched {
     fn start(folder: &Folder) -> Self {
         let (sender, readings) = crossbeam_channel::unbounded();
-        Self { watcher: Watcher::start(&folder.path, move |reading| drop(sender.send(reading))), readings }
+        let gate = Arc::<Mutex<()>>::default();
+        let passing = gate.clone();
+        let deliver = move |reading| drop((sender.send(reading), passing.lock()));
+        Self { watcher: Watcher::start(&folder.path, deliver), readings, gate }
+    }
+
+    /// Returns when the watches are in place, so that only an event can bring the next reading.
+    fn settle(&self) {
+        self.until(|_| true);
+        self.watcher.refresh();
+        self.until(|_| true);
+        std::thread::sleep(Duration::from_millis(100));
     }
 
     /// The limit only stops a failing test from hanging.
@@ -71,29 +86,102 @@ fn folders_that_are_deleted_and_restored_are_watched_again() {
     }
 }
 
-#[test]
-fn a_refresh_finds_a_map_in_a_folder_that_is_not_watched() {
+fn monorepo() -> Folder {
     let folder = Folder::empty();
-    (0..300).for_each(|package| {
+    (0..100).for_each(|package| {
         fs::create_dir_all(folder.path.join(format!("packages/p{package}/src"))).unwrap()
     });
-    let mut reader = Reader::new(folder.path.clone());
-    reader.read();
-    assert!(reader.watched.len() < 100 && !reader.watched.contains("packages/p99"));
+    folder
+}
 
+#[test]
+fn a_map_appears_deep_in_a_large_folder_whether_it_is_written_or_moved_there() {
+    let (folder, elsewhere) = (monorepo(), Folder::with(&[]));
     let watched = Watched::start(&folder);
-    watched.until(|_| true);
+    watched.settle();
     folder.write("packages/p99/.scratch/a/map.md", MAP_TEXT);
-    watched.watcher.refresh();
     watched.until_states(&[]);
     folder.write("packages/p99/.scratch/a/issues/01-a.md", OPEN);
     watched.until_states(&[State::Takeable]);
+    fs::rename(&elsewhere.path, folder.path.join("packages/p98/src/moved")).unwrap();
+    watched.until(|reading| reading.maps.len() == 2);
+}
+
+#[test]
+fn a_folder_that_returns_during_a_read_is_watched_again() {
+    let (folder, elsewhere) = (Folder::with(&[("01-a.md", OPEN)]), Folder::with(&[]));
+    let watched = Watched::start(&folder);
+    watched.settle();
+    // A new map makes the watcher read twice with no look at its events between.
+    let gate = watched.gate.lock();
+    fs::rename(elsewhere.path.join(".scratch/sync"), folder.path.join(".scratch/two")).unwrap();
+    watched.until(|reading| reading.maps.len() == 2);
+    fs::remove_dir_all(folder.path.join(".scratch/sync/issues")).unwrap();
+    drop(gate);
+    std::thread::sleep(Duration::from_millis(8));
+    folder.ticket("01-a.md", RESOLVED);
+    watched.until_states(&[State::Resolved]);
+    std::thread::sleep(Duration::from_millis(300));
+    folder.ticket("01-a.md", OPEN);
+    watched.until_states(&[State::Takeable]);
+}
+
+/// Windows does not let the parent of a watched folder be renamed.
+#[cfg(unix)]
+#[test]
+fn a_folder_swapped_with_no_event_is_followed_after_a_refresh_an_overflow_or_an_error() {
+    for message in [
+        Message::Refresh,
+        Message::Changed(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan))),
+        Message::Changed(Err(notify::Error::generic("the share went away"))),
+    ] {
+        let mut folder = Folder::empty();
+        let parent = folder.path.clone();
+        folder.path.push("project");
+        folder.write(MAP, MAP_TEXT);
+        folder.ticket("01-a.md", OPEN);
+        let watched = Watched::start(&folder);
+        watched.settle();
+        fs::rename(&parent, parent.with_file_name("old")).unwrap();
+        folder.write(MAP, MAP_TEXT);
+        folder.ticket("01-a.md", RESOLVED);
+        watched.watcher.messages.send(message).unwrap();
+        watched.until_states(&[State::Resolved]);
+        std::thread::sleep(Duration::from_millis(100));
+        folder.ticket("01-a.md", OPEN);
+        watched.until_states(&[State::Takeable]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_ticket_that_is_a_link_follows_its_target() {
+    let (folder, elsewhere) = (Folder::with(&[("01-a.md", OPEN)]), Folder::empty());
+    let (link, target) = (folder.ticket("02-b.md", ""), elsewhere.write("b.md", OPEN));
+    fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(&target, link).unwrap();
+    let watched = Watched::start(&folder);
+    watched.settle();
+    fs::rename(elsewhere.write("b.tmp", RESOLVED), &target).unwrap();
+    watched.until_states(&[State::Takeable, State::Resolved]);
+    elsewhere.write("b.md", OPEN);
+    watched.until_states(&[State::Takeable; 2]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_read_stays_a_failure() {
+    let folder = monorepo();
+    let deep = folder.write("vault/a/b/notes.txt", "");
+    std::os::unix::fs::symlink(".plan", deep.with_file_name(".plan")).unwrap();
+    let mut reader = Reader::new(folder.path.clone());
+    assert_eq!([reader.read().failures.len(), reader.read().failures.len()], [1, 1]);
 }
 
 #[test]
 fn dropping_the_watcher_ends_its_thread() {
     let folder = Folder::with(&[]);
-    let Watched { watcher, readings } = Watched::start(&folder);
+    let Watched { watcher, readings, .. } = Watched::start(&folder);
     drop(watcher);
     // This ends only when the thread lets go of its sender.
     assert!(readings.iter().count() <= 1);
