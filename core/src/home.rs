@@ -1,5 +1,5 @@
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -45,15 +45,45 @@ impl Home {
 
     /// Takes the lock called `name` for as long as the file is open, across processes. The system
     /// releases it when its holder dies. `None` means that someone else has it.
+    ///
+    /// Each call also removes the files of the locks that nobody holds.
     pub fn lock(&self, name: &str) -> Result<Option<fs::File>> {
-        let path = self.folder("locks")?.join(&sha256(name)[..32]);
-        let doing = || format!("Could not lock {}", path.display());
-        let file = fs::File::options().create(true).write(true).truncate(false).open(&path).context(doing)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(fs::TryLockError::WouldBlock) => Ok(None),
-            Err(fs::TryLockError::Error(cause)) => Err(cause).context(doing),
-        }
+        let locks = self.folder("locks")?;
+        let path = locks.join(&sha256(name)[..32]);
+        let take = || {
+            // Nobody may be between opening a file and locking it while that file is removed.
+            let _turn = self.take_turn("locks.lock")?;
+            for other in
+                fs::read_dir(&locks)?.flatten().map(|entry| entry.path()).filter(|other| *other != path)
+            {
+                if let Ok(Some(_free)) = try_lock(&other) {
+                    // One that stays is tried again at the next call.
+                    let _ = fs::remove_file(other);
+                }
+            }
+            try_lock(&path)
+        };
+        take().context(|| format!("Could not lock {}", path.display()))
+    }
+
+    /// Waits for a lock that is only ever held for a moment. Its file stays.
+    pub(crate) fn take_turn(&self, name: &str) -> io::Result<fs::File> {
+        let file = lock_file(&self.0.join(name))?;
+        file.lock()?;
+        Ok(file)
+    }
+}
+
+fn lock_file(path: &Path) -> io::Result<fs::File> {
+    fs::File::options().create(true).write(true).truncate(false).open(path)
+}
+
+fn try_lock(path: &Path) -> io::Result<Option<fs::File>> {
+    let file = lock_file(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => Ok(None),
+        Err(fs::TryLockError::Error(cause)) => Err(cause),
     }
 }
 
@@ -63,4 +93,35 @@ fn create_private(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.create(path).context(|| format!("Could not create {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn locks_leave_no_files_behind_and_never_have_two_holders() {
+        let data = tempfile::tempdir().unwrap();
+        let home = Home::at(data.path()).unwrap();
+        let (holders, turns) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let _kept = home.lock("kept").unwrap().unwrap();
+        let contend = |thread: usize| {
+            for round in 0..200 {
+                drop(home.lock(&format!("{thread} {round}")).unwrap().unwrap());
+                assert!(home.lock("kept").unwrap().is_none());
+                if let Some(_shared) = home.lock("shared").unwrap() {
+                    assert_eq!(holders.fetch_add(1, SeqCst), 0);
+                    turns.fetch_add(1, SeqCst);
+                    std::thread::yield_now();
+                    holders.fetch_sub(1, SeqCst);
+                }
+            }
+        };
+        std::thread::scope(|threads| (0..4).for_each(|thread| _ = threads.spawn(move || contend(thread))));
+        assert!(turns.into_inner() > 0);
+        // The last few wait for the next call.
+        assert!(fs::read_dir(data.path().join("locks")).unwrap().count() < 100);
+    }
 }

@@ -15,9 +15,9 @@ mod trouble;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rusqlite::Connection;
+use rusqlite::{Connection, ErrorCode};
 
-use crate::{Error, Home, Result};
+use crate::{Context, Error, Home, Result};
 
 pub use folders::KnownFolder;
 pub(crate) use loops::Enclosure;
@@ -72,10 +72,14 @@ impl Store {
                 }
                 Ok(value)
             }
-            Err(cause) => Err(match link.fault.or_else(|| trouble::Fault::of(&cause)) {
-                Some(fault) => self.suffer(fault, doing),
-                None => Error::failed(format!("{doing}: {}.", cause.to_string().trim_end_matches('.'))),
-            }),
+            Err(cause) => match link.fault.or_else(|| trouble::Fault::of(&cause)) {
+                Some(fault) => Err(self.suffer(fault, doing)),
+                None if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Err(Error::failed(
+                    format!("{doing}: another process kept the store locked for {:?}.", open::PATIENCE),
+                )
+                .hint("Look for a suspended perseverance, or another program that has the store open.")),
+                None => Err(cause).context(|| doing),
+            },
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::{Context, Error, Home, Result};
 const FILE: &str = "store.sqlite";
 
 /// How long a write waits for another process's.
-const PATIENCE: Duration = Duration::from_secs(15);
+pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug)]
 pub(super) struct Link {
@@ -107,10 +107,7 @@ impl Link {
 /// One process at a time creates, migrates or moves the store. Where the lock cannot even be
 /// created, none of those can happen either.
 fn take_turn(home: &Home) -> Option<fs::File> {
-    let file =
-        fs::File::options().create(true).append(true).read(true).open(home.path().join("store.lock")).ok()?;
-    file.lock().ok()?;
-    Some(file)
+    home.take_turn("store.lock").ok()
 }
 
 pub(super) fn size(path: &Path) -> u64 {
@@ -266,6 +263,19 @@ mod tests {
             let all: BTreeMap<String, u8> = Store::open(&home).unwrap().settings(None).unwrap();
             assert_eq!(all.len(), 8);
         }
+    }
+
+    #[test]
+    fn a_write_that_waits_in_vain_says_for_whom() {
+        let (_folder, home) = home();
+        let (store, other) = (Store::open(&home).unwrap(), Connection::open(path(&home)).unwrap());
+        store.with("", |db| db.busy_timeout(Duration::ZERO)).unwrap();
+        other.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let error = store.set_setting(None, "key", &1).unwrap_err();
+        assert!(error.message.contains("another process"), "{error}");
+        drop(other);
+        store.set_setting(None, "key", &1).unwrap();
+        assert_eq!(store.trouble(), None);
     }
 
     fn set_aside(store: &Store) -> PathBuf {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Row, types::Type};
+use rusqlite::Row;
 
-use super::Store;
+use super::{Store, json::Json};
 use crate::{
-    Context, Result,
+    Result,
     model::Source,
     session::{Record, SessionId, Worked},
 };
@@ -16,15 +16,13 @@ const SAVING: &str = "Could not save the session";
 
 /// The folder has a column of its own, which follows it when it moves.
 fn record(row: &Row) -> rusqlite::Result<Record> {
-    let (folder, text): (String, String) = row.try_into()?;
-    let unreadable = |cause| rusqlite::Error::FromSqlConversionFailure(1, Type::Text, Box::new(cause));
-    Ok(Record { folder: folder.into(), ..serde_json::from_str(&text).map_err(unreadable)? })
+    let (folder, Json(record)): (String, Json<Record>) = row.try_into()?;
+    Ok(Record { folder: folder.into(), ..record })
 }
 
 impl Store {
     /// Saves it as unfinished.
     pub fn save_session(&self, record: &Record) -> Result<()> {
-        let text = serde_json::to_string(record).context(|| SAVING)?;
         let ticket = record.worked().filter(|_| record.conversation.is_some()).map(Source::as_str);
         self.with(SAVING, |db| {
             db.execute(
@@ -35,7 +33,7 @@ impl Store {
                     record.folder.to_string_lossy(),
                     ticket,
                     record.started.as_millisecond(),
-                    text,
+                    Json(record),
                 ),
             )
             .map(drop)
