@@ -118,9 +118,12 @@ fn measure(sizes: &[usize]) {
     let harvests = Harvests::fixed(Environment::new(Platform::HERE, variables.clone()));
     let link = Link { api: Some(api.clone()), ..Link::default() };
     let feed = Feed::open_with(root.to_owned(), store, harvests, Wake::nobody(), link);
+    // The read before a start sends the query of a poll, and can be waited for.
     let poll = || timed(|| drop(feed.fresh(&first, Duration::from_secs(60)).unwrap()));
-    // The first read catches up with every map.
-    poll();
+    // The feed's own first read is not to be counted.
+    while !feed.snapshot().settled() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
     compare(
         &format!("one poll, watching {} of {size}", sizes[0]),
         ("a bare socket and a JSON parse", &by_socket),

@@ -9,9 +9,9 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
-use super::{LedgerEntry, Snapshot};
+use super::{Failure, LedgerEntry, Snapshot};
 use crate::{
-    Wake,
+    Error, Wake,
     model::{MapId, Tracker, ledger},
     store::{CachedRead, Store},
 };
@@ -65,12 +65,18 @@ impl Snapshot {
         self.summaries.sort_by_key(|summary| summary.tracker == Tracker::GitHub);
     }
 
+    pub(super) fn show_markdown(&mut self, reads: &[CachedRead], failures: Vec<Error>) {
+        self.show(Tracker::Markdown, reads);
+        let failures = failures.into_iter().map(|error| Failure::unreadable(Tracker::Markdown, error));
+        self.fail(Tracker::Markdown, failures);
+    }
+
     pub(super) fn record(&mut self, entries: Vec<LedgerEntry>) {
         self.ledger.splice(0..0, entries.into_iter().map(Arc::new));
         self.ledger.truncate(LEDGER_ENTRIES);
     }
 
-    pub(super) fn fail(&mut self, tracker: Tracker, failures: impl IntoIterator<Item = super::Failure>) {
+    pub(super) fn fail(&mut self, tracker: Tracker, failures: impl IntoIterator<Item = Failure>) {
         self.failures.retain(|failure| failure.tracker != tracker);
         self.failures.extend(failures);
         self.failures.sort_by_key(|failure| failure.tracker == Tracker::GitHub);

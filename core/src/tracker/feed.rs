@@ -2,14 +2,16 @@
 
 use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
-use crossbeam_channel::Sender;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{
-    Attention, Failure, Poke, Repository, Snapshot,
+    Attention, Poke, Repository, Snapshot,
     board::{Board, Shelf},
-    github::{self, Link, worker::Message},
+    github::{
+        self, Link,
+        worker::{Handle, Message},
+    },
     markdown::{self, Reading, Watcher},
 };
 use crate::{
@@ -26,7 +28,7 @@ pub struct Feed(Arc<Workers>);
 struct Workers {
     board: Arc<Board>,
     markdown: Watcher,
-    github: Sender<Message>,
+    github: Handle,
     attention: Mutex<Attention>,
     commented: Mutex<Option<Source>>,
 }
@@ -42,7 +44,7 @@ impl Feed {
         let markdown = Watcher::start(folder, move |reading| {
             post_markdown(&posting, &mut shelf.lock(), reading, clock())
         });
-        let github = github::worker::start(board.clone(), harvests, link);
+        let github = Handle::start(board.clone(), &harvests, link);
         Self(Arc::new(Workers {
             board,
             markdown,
@@ -61,7 +63,7 @@ impl Feed {
         let before = std::mem::replace(&mut *self.0.attention.lock(), attention.clone());
         if before != attention {
             let came_forward = attention.focused && !before.focused;
-            self.tell(Message::Attend(attention));
+            self.0.github.tell(Message::Attend(attention));
             if came_forward {
                 self.poke(Poke::Focus);
             }
@@ -72,7 +74,7 @@ impl Feed {
         if poke != Poke::Harvest {
             self.0.markdown.refresh();
         }
-        self.tell(Message::Poke(poke));
+        self.0.github.tell(Message::Poke(poke));
     }
 
     /// Reads one map now, as before a start, and waits up to `limit` for it. Never gives an older read.
@@ -86,12 +88,7 @@ impl Feed {
                 .find(|map| map.id == *id)
                 .ok_or_else(|| failures.pop().unwrap_or_else(gone));
         };
-        let (reply, answer) = crossbeam_channel::bounded(1);
-        self.tell(Message::Fresh(number, reply));
-        answer.recv_timeout(limit).map_err(|_| {
-            Error::failed(format!("GitHub did not answer within {limit:.0?}."))
-                .hint("Check the connection and try again.")
-        })?
+        self.0.github.fresh(number, limit)
     }
 
     /// Asks for an issue's comments, which then appear in [`Snapshot::comments`] and follow the
@@ -100,37 +97,24 @@ impl Feed {
         let mut last = self.0.commented.lock();
         if matches!(source, Source::Issue { .. }) && last.as_ref() != Some(source) {
             *last = Some(source.clone());
-            self.tell(Message::Comments(source.clone()));
+            self.0.github.tell(Message::Comments(source.clone()));
         }
     }
 
     /// Remembers which of the folder's remotes holds its maps.
     pub fn choose_remote(&self, repository: &Repository) {
-        self.tell(Message::Choose(repository.clone()));
+        self.0.github.tell(Message::Choose(repository.clone()));
     }
 
     /// Allows the token in the environment to be sent to `host`, for every folder.
     pub fn confirm_host(&self, host: &str) {
-        self.tell(Message::Confirm(host.to_owned()));
-    }
-
-    fn tell(&self, message: Message) {
-        // The worker outlives every sender, unless it could not start, which it has reported.
-        let _ = self.0.github.send(message);
+        self.0.github.tell(Message::Confirm(host.to_owned()));
     }
 }
 
 impl fmt::Debug for Feed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Feed").field(&self.0.board.folder).finish()
-    }
-}
-
-impl Snapshot {
-    pub(super) fn show_markdown(&mut self, reads: &[CachedRead], failures: Vec<Error>) {
-        self.show(Tracker::Markdown, reads);
-        let failures = failures.into_iter().map(|error| Failure::unreadable(Tracker::Markdown, error));
-        self.fail(Tracker::Markdown, failures);
     }
 }
 

@@ -186,6 +186,42 @@ fn the_read_before_a_start_gives_up_rather_than_answer_from_memory() {
 }
 
 #[test]
+fn the_read_before_a_start_waits_for_no_poll_and_asks_for_no_other_map() {
+    let project = Project::new();
+    let [map, other] = ["Map", "Other"].map(|title| project.github.world().chain(title, 1));
+    let feed = project.watching(map);
+    project.github.world().spent();
+    project.github.world().fault = Some(Fault::Stalls);
+    project.pass(10);
+    wait_for("a poll to be under way", || project.github.world().spent().0 > 0);
+
+    project.github.world().fault = None;
+    project.github.world().close(other + 1);
+    project.github.world().edit(map + 1).assignees.push("someone".into());
+    assert_eq!(feed.fresh(&id(map), project.deadline / 3).unwrap().tickets[0].state, State::Claimed);
+    assert_eq!(project.github.world().spent(), (1, 1));
+}
+
+#[test]
+fn a_start_shows_what_it_read_ends_a_back_off_and_heeds_a_rate_limit() {
+    let project = Project::new();
+    let map = project.github.world().chain("Map", 1);
+    let feed = project.watching(map);
+    project.github.world().fault = Some(Fault::HangsUp);
+    project.next_read(&feed);
+    project.github.world().fault = None;
+    project.github.world().close(map + 1);
+    feed.fresh(&id(map), project.deadline).unwrap();
+    until(&feed, "the closed ticket", |snapshot| {
+        snapshot.maps[0].progress().0 == 1 && snapshot.ledger.len() == 1 && project.is_poked(snapshot)
+    });
+
+    project.github.world().fault = Some(Fault::status(403, "").header("Retry-After", 45));
+    feed.fresh(&id(map), project.deadline).unwrap_err();
+    until(&feed, "polling to be put off", |snapshot| project.wait(snapshot) == Some(45));
+}
+
+#[test]
 fn maps_off_screen_follow_the_list_and_a_closed_one_is_read_when_shown() {
     let project = Project::new();
     let [shown, aside, closed] =

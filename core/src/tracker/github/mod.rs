@@ -1,6 +1,8 @@
 //! Maps that are GitHub issues. See `docs/github.md`.
 
 mod client;
+mod endpoint;
+mod fresh;
 mod poller;
 mod query;
 pub(super) mod reader;

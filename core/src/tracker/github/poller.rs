@@ -87,8 +87,12 @@ impl Poller {
     }
 
     /// GitHub has told us to stay away, which holds for every kind of request.
+    pub fn limited_until(&self) -> Option<Timestamp> {
+        if let Some(Hold::Until(time, Late::RateLimited)) = self.hold { Some(time) } else { None }
+    }
+
     pub fn is_limited(&self, now: Timestamp) -> bool {
-        matches!(self.hold, Some(Hold::Until(time, Late::RateLimited)) if now < time)
+        self.limited_until().is_some_and(|time| now < time)
     }
 
     pub fn next(&self, attention: &Attention) -> NextRead {

@@ -42,6 +42,7 @@ pub struct Want {
     pub may_be_gone: bool,
 }
 
+#[derive(Clone)]
 pub struct Reader {
     pub client: Client,
     repository: Repository,
@@ -49,6 +50,7 @@ pub struct Reader {
     memory: HashMap<u64, Remembered>,
 }
 
+#[derive(Clone)]
 struct Remembered {
     row: Listed,
     lookups: Vec<Ask>,

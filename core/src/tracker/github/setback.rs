@@ -29,6 +29,10 @@ pub fn unreachable(message: String) -> Failure {
     Failure::github(FailureKind::Unreachable, message, "Check your connection, VPN or proxy.")
 }
 
+fn at_githubs_end(message: String) -> Failure {
+    Failure::github(FailureKind::Unreachable, message, "That is a fault at GitHub's end, and usually passes.")
+}
+
 /// What came with an answer.
 pub struct Circumstances<'a> {
     pub host: &'a str,
@@ -77,11 +81,7 @@ impl Circumstances<'_> {
             300..=399 => unreachable(format!(
                 "{host} answered with a redirect, which is not followed with your token."
             )),
-            500.. => Failure::github(
-                FailureKind::Unreachable,
-                format!("{host} answered {status}."),
-                "That is a fault at GitHub's end, and usually passes.",
-            ),
+            500.. => at_githubs_end(format!("{host} answered {status}.")),
             _ => unreachable(format!("{host} answered {status}.")),
         };
         failure.into()
@@ -97,11 +97,7 @@ impl Circumstances<'_> {
                 "Your GitHub token may not read this repository's issues.".into(),
                 "refresh --scopes repo",
             ),
-            _ => Failure::github(
-                FailureKind::Unreachable,
-                format!("GitHub could not answer: {said}."),
-                "That is a fault at GitHub's end, and usually passes.",
-            ),
+            _ => at_githubs_end(format!("GitHub could not answer: {said}.")),
         };
         failure.into()
     }

@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use jiff::Timestamp;
+
 use super::{
     Link,
     client::Client,
@@ -25,6 +27,7 @@ use crate::{
 const CHOSEN_REMOTE: &str = "github_remote";
 const CONFIRMED_HOSTS: &str = "github_confirmed_hosts";
 
+#[derive(Clone)]
 pub struct GitHub {
     folder: PathBuf,
     store: Store,
@@ -56,6 +59,10 @@ impl GitHub {
         }
         (self.harvest, self.binding) = (harvest, binding);
         &self.binding
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.link.clock)()
     }
 
     fn confirmed(&self) -> Vec<String> {

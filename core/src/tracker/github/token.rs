@@ -16,6 +16,7 @@ const SERVER_VARIABLES: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_T
 /// Time to answer the system's question about the keychain.
 const GH_LIMIT: Duration = Duration::from_secs(30);
 
+#[derive(Clone)]
 pub struct Token {
     pub secret: SecretString,
     /// The variable that holds it. While that is set, signing in again with `gh` changes nothing.

@@ -4,12 +4,17 @@ use std::{collections::BTreeSet, sync::Arc, thread, time::Duration};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 
-use super::{Link, number, poller::Poller, reader::Want, setback::Setback, source::GitHub, threads::Threads};
+use super::{
+    Link, fresh::Fresh, number, poller::Poller, reader::Want, setback::Setback, source::GitHub,
+    threads::Threads,
+};
 use crate::{
-    Context, Error, Result,
+    Context, Result,
     env::Harvests,
-    model::{Map, MapId, Source, Tracker},
+    model::{Map, Source, Tracker},
+    store::CachedRead,
     tracker::{
         Attention, Binding, Failure, FailureKind, LedgerEntry, NextRead, Poke, Refusal, Repository,
         board::{Board, Shelf},
@@ -24,28 +29,53 @@ const RECENT: SignedDuration = SignedDuration::from_secs(10);
 pub enum Message {
     Attend(Attention),
     Poke(Poke),
-    Fresh(u64, Sender<Result<Arc<Map>>>),
+    /// From [`Fresh::read`].
+    ReadAside {
+        began: Timestamp,
+        outcome: Result<Arc<Map>, Setback>,
+    },
     Comments(Source),
     Choose(Repository),
     Confirm(String),
 }
 
-pub fn start(board: Arc<Board>, harvests: Harvests, link: Link) -> Sender<Message> {
-    let (sender, messages) = crossbeam_channel::unbounded();
-    let theirs = board.clone();
-    let thread = thread::Builder::new().name("github".into());
-    let started = thread.spawn(move || Worker::new(theirs, &harvests, link).run(&messages));
-    if let Err(error) = started.context(|| "Could not start reading GitHub") {
-        let failure = Failure::unreadable(Tracker::GitHub, error);
-        board.post(Tracker::GitHub, |snapshot| snapshot.fail(Tracker::GitHub, [failure]));
+/// The worker stops when this drops.
+pub struct Handle {
+    messages: Sender<Message>,
+    fresh: Arc<Mutex<Fresh>>,
+}
+
+impl Handle {
+    pub fn start(board: Arc<Board>, harvests: &Harvests, link: Link) -> Self {
+        let (messages, inbox) = crossbeam_channel::unbounded();
+        let glance = link.glance;
+        let github = GitHub::new(&board.folder, &board.store, harvests, link);
+        let fresh = Arc::new(Mutex::new(Fresh { github: github.clone(), limited: None }));
+        let (posting, shared) = (board.clone(), fresh.clone());
+        let thread = thread::Builder::new().name("github".into());
+        let started = thread.spawn(move || Worker::new(posting, github, shared).run(&inbox, glance));
+        if let Err(error) = started.context(|| "Could not start reading GitHub") {
+            let failure = Failure::unreadable(Tracker::GitHub, error);
+            board.post(Tracker::GitHub, |snapshot| snapshot.fail(Tracker::GitHub, [failure]));
+        }
+        Self { messages, fresh }
     }
-    sender
+
+    pub fn tell(&self, message: Message) {
+        // The worker outlives every sender, unless it could not start, which it has reported.
+        let _ = self.messages.send(message);
+    }
+
+    pub fn fresh(&self, number: u64, limit: Duration) -> Result<Arc<Map>> {
+        let fresh = self.fresh.lock().clone();
+        fresh.read(number, limit, self.messages.clone())
+    }
 }
 
 struct Worker {
     board: Arc<Board>,
-    link: Link,
     github: GitHub,
+    fresh: Arc<Mutex<Fresh>>,
     shelf: Shelf,
     poller: Poller,
     attention: Attention,
@@ -59,12 +89,12 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(board: Arc<Board>, harvests: &Harvests, link: Link) -> Self {
+    fn new(board: Arc<Board>, github: GitHub, fresh: Arc<Mutex<Fresh>>) -> Self {
         Self {
-            github: GitHub::new(&board.folder, &board.store, harvests, link.clone()),
             shelf: Shelf::load(&board, Tracker::GitHub),
             board,
-            link,
+            github,
+            fresh,
             poller: Poller::default(),
             attention: Attention::default(),
             binding_is_current: false,
@@ -75,7 +105,7 @@ impl Worker {
         }
     }
 
-    fn run(mut self, messages: &Receiver<Message>) {
+    fn run(mut self, messages: &Receiver<Message>, glance: Duration) {
         loop {
             self.post(vec![]);
             let now = self.now();
@@ -85,7 +115,7 @@ impl Worker {
                 NextRead::Never | NextRead::WhenPoked => Duration::MAX,
             };
             let comments = self.comments_due();
-            let wait = if comments.is_some() { Duration::ZERO } else { until_due.min(self.link.glance) };
+            let wait = if comments.is_some() { Duration::ZERO } else { until_due.min(glance) };
             match (messages.recv_timeout(wait), comments) {
                 (Ok(message), _) => self.handle(message),
                 (Err(RecvTimeoutError::Disconnected), _) => return,
@@ -99,7 +129,7 @@ impl Worker {
     }
 
     fn now(&mut self) -> Timestamp {
-        let now = (self.link.clock)();
+        let now = self.github.now();
         self.poller.tick(now);
         now
     }
@@ -123,7 +153,8 @@ impl Worker {
                     self.letting_go = self.is_something_gone();
                 }
             }
-            Message::Fresh(number, reply) => drop(reply.send(self.fresh(number))),
+            Message::ReadAside { began, outcome: Ok(map) } => self.take_in(&map, began, now),
+            Message::ReadAside { outcome: Err(setback), .. } => self.heed(&setback, now),
             Message::Comments(source) => self.threads.show(source),
             Message::Choose(repository) => self.answered(self.github.choose(&repository)),
             Message::Confirm(host) => self.answered(self.github.confirm(host)),
@@ -132,11 +163,14 @@ impl Worker {
 
     fn came_on_screen(&mut self, now: Timestamp) {
         let shown = self.attention.on_screen.as_ref().and_then(|id| self.shelf.get(id));
-        if let Some(unread) =
-            shown.filter(|read| read.map.is_none()).and_then(|read| number(&read.summary.id))
-        {
-            // There is nothing to show meanwhile, so this does not wait for a poll. A failure is posted.
-            let _ = self.fresh(unread);
+        if shown.is_some_and(|read| read.map.is_none()) {
+            // There is nothing to show meanwhile, so this does not wait for a poll.
+            if !self.binding_is_current {
+                self.bind();
+            }
+            if !self.poller.is_limited(now) {
+                self.read(false);
+            }
         } else if shown.is_some_and(|read| now.duration_since(read.read_at) > RECENT)
             || self.is_something_gone()
         {
@@ -199,19 +233,16 @@ impl Worker {
             }
         }
         let may_be_gone = std::mem::take(&mut self.letting_go);
-        self.read(&Want { watched: self.watched(None), catch_up: true, may_be_gone });
+        self.read(may_be_gone);
     }
 
-    fn watched(&self, also: Option<u64>) -> Vec<u64> {
+    fn read(&mut self, may_be_gone: bool) {
         let wanted = self.attention.on_screen.iter().chain(&self.attention.live);
-        let known = wanted.filter(|id| self.shelf.get(id).is_some()).filter_map(number);
-        known.chain(also).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// The maps that were read whole.
-    fn read(&mut self, want: &Want) -> Vec<Arc<Map>> {
+        let known: BTreeSet<_> =
+            wanted.filter(|id| self.shelf.get(id).is_some()).filter_map(number).collect();
+        let want = Want { watched: known.into_iter().collect(), catch_up: true, may_be_gone };
         self.board.post(Tracker::GitHub, |snapshot| snapshot.next_read = NextRead::Now);
-        let outcome = self.github.read(want);
+        let outcome = self.github.read(&want);
         let now = self.now();
         self.poller.note_budget(self.github.budget(), now);
         let mut reading = match outcome {
@@ -219,39 +250,50 @@ impl Worker {
             Err(setback) => {
                 self.poller.finished(Some(&setback), now);
                 self.failures = vec![setback.failure];
-                return vec![];
+                return;
             }
         };
-        let whole = reading.maps.iter().filter(|(number, _)| !reading.damaged.contains(number));
-        let whole: Vec<_> = whole.map(|(_, map)| map.clone()).collect();
         self.failures = std::mem::take(&mut reading.failures);
         // One map's trouble must not stop the others from being watched.
         let others_go_on = want.watched.iter().any(|number| !reading.damaged.contains(number));
         let setback = self.failures.first().filter(|_| !others_go_on).cloned().map(Setback::from);
         self.poller.finished(setback.as_ref(), now);
         self.listed_at = Some(now);
-        let entries = self.shelf.replace(reading.into_reads(now, &self.shelf.reads), now);
-        self.post(entries);
-        self.shelf.save(&self.board);
+        self.shelve(reading.into_reads(now, &self.shelf.reads), now);
         self.threads.retry_failed();
-        whole
     }
 
-    /// A read that the person is waiting for. It is not a poll, so it may use the reserve.
-    fn fresh(&mut self, wanted: u64) -> Result<Arc<Map>> {
-        let now = self.now();
-        if !self.binding_is_current {
-            self.bind();
+    /// Shows a map that was read aside, unless a poll has brought it since.
+    fn take_in(&mut self, map: &Arc<Map>, began: Timestamp, now: Timestamp) {
+        if !self.failures.is_empty() {
+            // GitHub answers again, so there is no need to sit out a back-off.
+            self.poller.poke(Poke::Focus, now);
         }
-        let want = Want { watched: self.watched(Some(wanted)), catch_up: true, may_be_gone: false };
-        let whole = if self.poller.is_limited(now) { vec![] } else { self.read(&want) };
-        let id = MapId(wanted.to_string());
-        whole.into_iter().find(|map| map.id == id).ok_or_else(|| {
-            self.failures
-                .first()
-                .cloned()
-                .map_or_else(|| Error::failed("The map could not be read."), Error::from)
-        })
+        let mut reads = self.shelf.reads.clone();
+        let is_older = |read: &&mut CachedRead| {
+            read.summary.id == map.id
+                && read.read_at <= began
+                // The folder may have been bound to another repository meanwhile.
+                && read.map.as_ref().is_none_or(|known| known.source == map.source)
+        };
+        if let Some(read) = reads.iter_mut().find(is_older) {
+            *read = CachedRead::of(map.clone(), now);
+            self.shelve(reads, now);
+        }
+    }
+
+    fn shelve(&mut self, reads: Vec<CachedRead>, now: Timestamp) {
+        let entries = self.shelf.replace(reads, now);
+        self.post(entries);
+        self.shelf.save(&self.board);
+    }
+
+    /// A rate limit that any request meets holds for polls too.
+    fn heed(&mut self, setback: &Setback, now: Timestamp) {
+        if setback.failure.kind == FailureKind::RateLimited && !self.poller.is_limited(now) {
+            self.poller.finished(Some(setback), now);
+            self.failures = vec![setback.failure.clone()];
+        }
     }
 
     fn changed_at(&self, source: &Source) -> Option<Timestamp> {
@@ -275,17 +317,15 @@ impl Worker {
             (Source::File(_), _) => Ok(vec![]),
         };
         self.poller.note_budget(self.github.budget(), now);
-        if let Err(setback) = &outcome
-            && setback.failure.kind == FailureKind::RateLimited
-            && !self.poller.is_limited(now)
-        {
-            self.poller.finished(Some(setback), now);
-            self.failures = vec![setback.failure.clone()];
+        if let Err(setback) = &outcome {
+            self.heed(setback, now);
         }
         self.threads.take_in(outcome.map_err(|setback| setback.failure), self.changed_at(source));
     }
 
     fn post(&self, entries: Vec<LedgerEntry>) {
+        let limited = self.poller.limited_until().zip(self.failures.first().cloned());
+        *self.fresh.lock() = Fresh { github: self.github.clone(), limited };
         let shown = self.attention.on_screen.as_ref().and_then(|id| self.shelf.get(id));
         let (read_at, from_cache) = match (shown, self.listed_at) {
             (Some(read), _) => (Some(read.read_at), self.shelf.is_from_cache(&read.summary.id)),
