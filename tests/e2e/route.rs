@@ -99,3 +99,15 @@ fn a_folder_with_no_map_says_what_to_do() {
     assert_eq!((code, &document["maps"]), (1, &json!([])));
     assert!(document["failures"][0]["hint"].is_string(), "{document}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure_unless_its_reader_has_gone() {
+    let sandbox = with_a_map();
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = sandbox.perseverance(&["route", "--json"]).stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("No space left"));
+    let (_, abandoned) = std::io::pipe().unwrap();
+    assert!(sandbox.perseverance(&["route", "--json"]).stdout(abandoned).status().unwrap().success());
+}

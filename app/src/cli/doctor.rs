@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use perseverance_core::{
-    Context, Home, Result, Wake,
+    Home, Result, Wake,
     diagnostics::{Report, Subject},
     env::Harvests,
     settings::Settings,
@@ -17,8 +17,8 @@ pub struct Arguments {
     folder: PathBuf,
 }
 
-pub fn run(arguments: &Arguments, output: Output) -> Result<ExitCode> {
-    let folder = std::path::absolute(&arguments.folder).context(|| "Could not find the folder")?;
+pub fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
+    let folder = super::known_as(arguments.folder);
     let store = super::open_store(&Home::locate()?)?;
     let settings: Settings = store.settings(None)?;
     let harvests = Harvests::new(Wake::nobody());

@@ -64,7 +64,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Some(Command::Loop(command)) => loops::run(command, output),
         Some(Command::Route(arguments)) => route::run(arguments, output),
         Some(Command::Mcp(arguments)) => mcp::run(arguments),
-        Some(Command::Doctor(arguments)) => doctor::run(&arguments, output),
+        Some(Command::Doctor(arguments)) => doctor::run(arguments, output),
         Some(Command::DemoAgent { prompt }) => demo::play(&prompt).map(|()| ExitCode::SUCCESS),
         None => {
             let opening = match arguments.folder {
@@ -75,6 +75,11 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
             crash::guard(|| window::run(opening)).map(|()| ExitCode::SUCCESS)
         }
     }
+}
+
+/// The name that the store knows a folder by. One that is not there is left for the read to refuse.
+fn known_as(folder: PathBuf) -> PathBuf {
+    dunce::canonicalize(&folder).unwrap_or(folder)
 }
 
 /// A command goes on with a store that is in trouble, and says so on standard error.

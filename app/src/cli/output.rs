@@ -1,6 +1,6 @@
 use std::{
     io::{self, Write},
-    process::ExitCode,
+    process::{self, ExitCode},
 };
 
 use perseverance_core::Error;
@@ -18,15 +18,20 @@ impl Output {
         if json { Self::Json } else { Self::Text }
     }
 
-    /// Prints a subcommand's one result. A reader that has gone, such as `head`, is no failure.
+    /// Prints a subcommand's one result, or exits if it cannot. A reader that has gone, such as `head`,
+    /// is no failure.
     pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
         let mut out = io::BufWriter::new(io::stdout().lock());
-        let _ = match self {
-            Self::Json => serde_json::to_writer_pretty(&mut out, document)
-                .map_err(Into::into)
-                .and_then(|()| writeln!(out)),
-            Self::Text => writeln!(out, "{}", inert(text().trim_end())),
+        let written = match self {
+            Self::Json => serde_json::to_writer_pretty(&mut out, document).map_err(Into::into),
+            Self::Text => write!(out, "{}", inert(text().trim_end())),
         };
+        if let Err(cause) = written.and_then(|()| writeln!(out)).and_then(|()| out.flush())
+            && cause.kind() != io::ErrorKind::BrokenPipe
+        {
+            warn(&format!("Could not print the result: {cause}."));
+            process::exit(1);
+        }
     }
 
     pub fn fail(self, error: &Error) -> ExitCode {

@@ -34,7 +34,7 @@ pub fn run(Arguments { folder, map }: Arguments, output: Output) -> Result<ExitC
     let only = map.map(|id| {
         MapId(id.trim().replace('\\', "/").trim_start_matches("./").trim_start_matches('#').into())
     });
-    let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+    let folder = super::known_as(folder);
     let store = super::open_store(&Home::locate()?)?;
     let snapshot = read_once(&folder, &store, &Harvests::new(Wake::nobody()), only.as_ref())?;
     let maps: Vec<_> = snapshot.maps.iter().map(|map| map_json(map)).collect();

@@ -62,6 +62,8 @@ fn several_remotes_need_a_choice_which_is_remembered() {
     feed.choose_remote(&remotes[1].repository);
     until(&feed, "the map", |snapshot| snapshot.maps.len() == 2);
     assert_eq!(titles(&project), ["Local", "On GitHub"]);
+    let report = project.sandbox.json(&["doctor", ".scratch/.."]).1.to_string();
+    assert!(report.contains("1 in Markdown, 1 on GitHub"), "{report}");
 
     project.github.world().repositories.insert("tester/app".into());
     feed.choose_remote(&remotes[0].repository);
