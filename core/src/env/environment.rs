@@ -43,19 +43,26 @@ impl Environment {
     }
 
     #[must_use]
-    pub fn with(self, name: &str, value: impl Into<OsString>) -> Self {
-        let mut changed = self.without(name);
-        Arc::make_mut(&mut changed.variables).push((name.into(), value.into()));
-        changed
+    pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.set(name, value);
+        self
     }
 
     #[must_use]
     pub fn without(mut self, name: &str) -> Self {
-        if self.get(name).is_some() {
-            let platform = self.platform;
-            Arc::make_mut(&mut self.variables).retain(|(other, _)| !same_name(platform, other, name));
-        }
+        self.remove(name);
         self
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.remove(name);
+        Arc::make_mut(&mut self.variables).push((name.into(), value.into()));
+    }
+
+    fn remove(&mut self, name: &str) {
+        if self.get(name).is_some() {
+            Arc::make_mut(&mut self.variables).retain(|(other, _)| !same_name(self.platform, other, name));
+        }
     }
 
     /// `text` without the secrets that these variables hold, or anything shaped like a well-known token.

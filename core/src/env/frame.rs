@@ -91,6 +91,7 @@ mod tests {
     use proptest::{collection::vec, prelude::*};
 
     use super::*;
+    use crate::model::testing::{damaged, seeded};
 
     const MARK: &str = "0123456789abcdef";
 
@@ -105,7 +106,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::env::seeded())]
+        #![proptest_config(seeded(256))]
 
         #[test]
         fn any_environment_survives_noise_wrapping_and_split_reads(
@@ -126,6 +127,14 @@ mod tests {
         fn a_frame_cut_short_is_never_an_answer(variables in variables(), cut in any::<prop::sample::Index>()) {
             let frame = encode(MARK, &variables);
             prop_assert_eq!(read(&frame.as_bytes()[..cut.index(frame.len())], 7), None);
+        }
+
+        #[test]
+        fn a_damaged_frame_reads_the_same_in_any_pieces(
+            stream in damaged(vec![encode(MARK, &vec![("PATH".into(), "/usr/bin:/bin".repeat(20).into())]).into()]),
+            piece in 1..40usize,
+        ) {
+            prop_assert_eq!(read(&stream, piece), read(&stream, usize::MAX));
         }
 
         #[test]

@@ -9,6 +9,7 @@ use super::{
     Environment,
     resolve::{Hop, locate},
 };
+use crate::model::reference::strip_word as after;
 
 /// Statements that have no bearing on what is run. The jumps are npm's way of setting `dp0`.
 const IDLE: &[&str] = &["", "echo off", "setlocal", "endlocal", "goto start", "exit /b", "call :find_dp0"];
@@ -76,7 +77,8 @@ impl Batch<'_> {
         }
         // Shims drop `.JS` from it so that `node` cannot mean `node.js`. We would refuse that file anyway.
         if !name.eq_ignore_ascii_case("PATHEXT") {
-            self.environment = self.environment.clone().with(name, self.expand(value)?);
+            let value = self.expand(value)?;
+            self.environment.set(name, value);
         }
         Some(())
     }
@@ -141,9 +143,4 @@ fn split(command: &str) -> Option<Vec<String>> {
         }
     }
     (!quoted).then_some(words)
-}
-
-fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }

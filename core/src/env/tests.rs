@@ -9,7 +9,11 @@ use proptest::{collection::vec, prelude::*};
 use tempfile::TempDir;
 
 use super::{Environment, Prepared, shim};
-use crate::{Platform, Result, agent::LaunchPlan};
+use crate::{
+    Platform, Result,
+    agent::LaunchPlan,
+    model::testing::{damaged, seeded},
+};
 
 const PROMPT: &str = "a & b | c ^ %PATH% \"d\"\n$(e) \\";
 
@@ -283,7 +287,7 @@ fn secrets_are_masked_and_ordinary_values_are_not() {
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn a_damaged_shim_is_read_or_refused_in_bounded_space(
@@ -300,6 +304,13 @@ proptest! {
             Ok(hop) => prop_assert!(hop.environment.variables().iter().all(|(_, value)| value.len() < 40_000)),
             Err(cause) => prop_assert!(cause.starts_with("it is")),
         }
+    }
+
+    #[test]
+    fn no_bytes_in_a_shim_panic(bytes in damaged(SHIMS.map(|(_, text)| text.into()).into())) {
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let read = shim::read(&Environment::new(Platform::Windows, [("a", "b")]), Path::new("/npm/agent.cmd"), &text);
+        prop_assert!(read.err().is_none_or(|cause| cause.starts_with("it is")));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::{
     Reference, Target,
-    outline::{Block, Kind, Outline, one_line},
+    outline::{Block, Kind, one_line},
     reference::{Number, is_markdown, outside_parentheses, split_while, strip_word},
     vocabulary::{CONJUNCTIONS, RANGE_WORDS, is_nothing, is_remark},
 };
@@ -20,9 +20,7 @@ const DASHES: [char; 5] = ['—', '–', '-', ':', '：'];
 
 /// The references in the value of a header line.
 pub fn in_value(markdown: &str) -> Vec<Reference> {
-    // The comma keeps `02. Title` from being read as a numbered list.
-    let outline = Outline::parse(&format!(", {}", markdown.replace('\n', " ; ")));
-    outline.blocks.first().map(in_block).unwrap_or_default()
+    Block::inline(&markdown.replace('\n', " ; ")).as_ref().map(in_block).unwrap_or_default()
 }
 
 /// The references in one item or paragraph that lists blockers.

@@ -1,13 +1,13 @@
 //! Works out states, gists and the phase from a record.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::{
     Blocker, Map, MapRecord, Phase, State, Status, Target, Ticket, TicketRecord, Tracker, blockers, body,
     directory::Directory,
     findings,
     outline::{Block, Kind, Outline},
-    vocabulary::Heading,
+    vocabulary::{BEFORE_REMARKS, Heading},
 };
 
 /// What one section of the map says of one ticket.
@@ -50,11 +50,7 @@ pub fn derive(record: MapRecord) -> Map {
         fog: surveyed.then(|| body::entries(&outline, Heading::Fog).into_iter().map(Block::line).collect()),
         out_of_scope,
         updated: tickets.iter().map(|ticket| ticket.updated).fold(record.updated, Option::max),
-        positions: tickets
-            .iter()
-            .enumerate()
-            .map(|(at, ticket)| (ticket.id.clone(), at))
-            .collect::<HashMap<_, _>>(),
+        positions: tickets.iter().enumerate().map(|(at, ticket)| (ticket.id.clone(), at)).collect(),
         tickets,
         phase: Phase::Done,
         id: record.id,
@@ -87,7 +83,7 @@ fn lead<'a>(record: &MapRecord, directory: &'a Directory, block: &Block) -> (&'a
         }
     }
     let line = block.line();
-    let rest = [" — ", " – ", " - ", ": "].iter().find_map(|joint| line.split_once(joint));
+    let rest = BEFORE_REMARKS.iter().find_map(|joint| line.split_once(joint));
     (directory.find_title(&line), false, rest.map(|(_, rest)| rest.to_owned()).unwrap_or_default())
 }
 

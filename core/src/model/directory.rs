@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{
     Blocker, MapRecord, Outsider, Reference, Source, Target,
     reference::{Number, follow, split_path, stem, without_parentheses},
-    vocabulary::{TICKET_FOLDERS, words},
+    vocabulary::{BEFORE_REMARKS, TICKET_FOLDERS, words},
 };
 
 /// The most commas and "and"s that one title is looked for across.
@@ -143,7 +143,7 @@ impl<'a> Directory<'a> {
         self.by_words(text).or_else(|| {
             let bare = without_parentheses(text);
             let before = |joint| self.by_words(bare.split_once(joint)?.0);
-            self.by_words(&bare).or_else(|| [" — ", " – ", " - ", ": "].into_iter().find_map(before))
+            self.by_words(&bare).or_else(|| BEFORE_REMARKS.iter().copied().find_map(before))
         })
     }
 

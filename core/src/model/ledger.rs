@@ -1,14 +1,14 @@
 //! What differs between two reads of a map. It says what changed, and never why.
 
-use std::{collections::HashMap, fmt};
-
-use serde::{Deserialize, Serialize};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+};
 
 use super::{Map, Phase, Source, State, Ticket, TicketId};
 use crate::Platform;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChangeKind {
     Created,
     Removed,
@@ -27,7 +27,7 @@ pub enum ChangeKind {
     PhaseChanged(Phase),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub kind: ChangeKind,
     pub ticket: Option<TicketId>,
@@ -82,10 +82,11 @@ pub fn changes(before: &Map, after: &Map) -> Vec<Change> {
     changes.extend(removed.map(|ticket| of(ChangeKind::Removed, ticket)));
 
     if before.fog != after.fog {
-        let [old, new] = [before, after].map(|map| map.fog.as_deref().unwrap_or_default());
-        let missing =
-            |from: &[String], lines: &[String]| lines.iter().filter(|line| !from.contains(line)).count();
-        let kind = ChangeKind::FogChanged { added: missing(old, new), cleared: missing(new, old) };
+        let [old, new] = [before, after].map(|map| map.fog.iter().flatten().collect::<HashSet<_>>());
+        let kind = ChangeKind::FogChanged {
+            added: new.difference(&old).count(),
+            cleared: old.difference(&new).count(),
+        };
         changes.push(of_map(kind, &after.title));
     }
     if let (None, Some(spec)) = (&before.spec, &after.spec) {

@@ -45,6 +45,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// One line of Markdown. Its text opens with a comma, which keeps `02. Title` from being a list.
+    pub fn inline(line: &str) -> Option<Self> {
+        Outline::parse(&format!(", {line}")).blocks.into_iter().next()
+    }
+
     /// The text on one line.
     pub fn line(&self) -> String {
         one_line(&self.text)

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{Blocker, Finding, MapId, Reference, Source, Spec, TicketId, TicketType, vocabulary};
 use crate::Platform;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MapRecord {
     pub id: MapId,
     pub title: String,
@@ -46,8 +45,7 @@ impl MapRecord {
 }
 
 /// What a ticket says of itself. Its [`State`](super::State) also depends on the rest of the map.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Status {
     Open,
     Claimed,
@@ -60,7 +58,7 @@ pub enum Status {
     Unknown(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TicketRecord {
     pub id: TicketId,
     pub title: String,
@@ -104,7 +102,7 @@ impl TicketRecord {
 }
 
 /// A ticket with no row on this map.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outsider {
     pub source: Source,
     pub title: String,

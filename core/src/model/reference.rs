@@ -3,12 +3,10 @@
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
-use serde::{Deserialize, Serialize};
 
 use super::vocabulary::NUMBER_WORDS;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     /// Without leading zeros: `7`, `4b`, `G2`.
     Number(String),
@@ -22,7 +20,7 @@ pub enum Target {
     Words,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
     pub written: String,
     pub target: Target,

@@ -207,6 +207,9 @@ pub const CONJUNCTIONS: &[&str] = &[
     "及",
 ];
 
+/// What stands between a title and a remark on it.
+pub const BEFORE_REMARKS: &[&str] = &[" — ", " – ", " - ", ": "];
+
 /// What may stand before a ticket's number.
 pub const NUMBER_WORDS: &[&str] = &["tickets", "ticket", "issues", "issue"];
 

@@ -178,6 +178,19 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::testing::{damaged, seeded};
+
+    const FORMS: [&str; 9] = [
+        "https://github.com/acme/app",
+        "https://github.com/acme/app.git/",
+        " HTTPS://someone:secret@WWW.GitHub.com:443/acme/app.git ",
+        "git@github.com:acme/app.git",
+        "git@GitHub.com:/acme/app",
+        "github.com:acme/app",
+        "ssh://git@ssh.github.com:443/acme/app.git",
+        "git+ssh://git@github.com/acme/app.git",
+        "git://github.com/acme/app.git",
+    ];
 
     fn named(url: &str) -> Option<String> {
         parse(url).map(|(repository, _)| repository.to_string())
@@ -185,17 +198,7 @@ mod tests {
 
     #[test]
     fn every_form_of_remote_names_its_repository() {
-        for url in [
-            "https://github.com/acme/app",
-            "https://github.com/acme/app.git/",
-            " HTTPS://someone:secret@WWW.GitHub.com:443/acme/app.git ",
-            "git@github.com:acme/app.git",
-            "git@GitHub.com:/acme/app",
-            "github.com:acme/app",
-            "ssh://git@ssh.github.com:443/acme/app.git",
-            "git+ssh://git@github.com/acme/app.git",
-            "git://github.com/acme/app.git",
-        ] {
+        for url in FORMS {
             assert_eq!(named(url).as_deref(), Some("acme/app"), "{url}");
         }
         assert_eq!(named("https://git.example:8443/a/b.c.git").unwrap(), "git.example:8443/a/b.c");
@@ -221,10 +224,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded(512))]
 
         #[test]
-        fn whatever_is_accepted_is_plain(url in "(https://|ssh://|git@|)[ -~é]{0,6}[:/][ -~é]{0,4}/[ -~é]{0,4}") {
+        fn whatever_is_accepted_is_plain(url in prop_oneof![
+            "(https://|ssh://|git@|)[ -~é]{0,6}[:/][ -~é]{0,4}/[ -~é]{0,4}",
+            damaged(FORMS.map(Vec::from).into()).prop_map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+        ]) {
             if let Some(name) = named(&url) {
                 prop_assert!(!name.starts_with('-'));
                 prop_assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/".contains(c)));

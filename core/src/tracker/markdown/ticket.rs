@@ -99,8 +99,9 @@ fn plain(value: &str) -> String {
     if !value.contains(['~', '<', '[', '`', '*', '_', '\\', '&']) {
         return one_line(value);
     }
-    let outline = Outline::parse(&format!(", {}", one_line(value)));
-    outline.blocks.first().map(|block| one_line(block.text.trim_start_matches(','))).unwrap_or_default()
+    Block::inline(&one_line(value))
+        .map(|block| one_line(block.text.trim_start_matches(',')))
+        .unwrap_or_default()
 }
 
 fn unquoted(value: &str) -> String {

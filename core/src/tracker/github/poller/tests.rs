@@ -1,7 +1,10 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::{model::MapId, tracker::Failure};
+use crate::{
+    model::{MapId, testing::seeded},
+    tracker::Failure,
+};
 
 fn at(seconds: i64) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + seconds).unwrap()
@@ -151,7 +154,7 @@ fn in_a_day_with_agents_spending_no_poll_is_inside_the_reserve() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn nor_at_any_steady_pace_with_bursts(cost in 1..12_u32, each_minute in 0..300_u32, burst in 0..400_u32, every in 300..3000_i64) {

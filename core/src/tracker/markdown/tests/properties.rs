@@ -1,11 +1,11 @@
-//! `PROPTEST_RNG_SEED=1 PROPTEST_CASES=20000 cargo test markdown::tests::properties` is the long fuzz.
+//! `docs/testing.md` says how to make a long fuzz of these.
 
 use proptest::{prelude::*, sample::Index};
 
 use super::{super::ticket::Page, *};
 use crate::model::{
     MapId, MapRecord, Source, TicketId, TicketRecord, TicketType, body, derive, ledger, route,
-    testing::seeded,
+    testing::{damaged, seeded},
 };
 
 #[derive(Clone, Debug)]
@@ -106,6 +106,14 @@ fn mutants() -> impl Strategy<Value = String> {
     })
 }
 
+/// The demo's files, or those in the folder that `FUZZ_MAPS` names.
+fn real_files() -> Vec<Vec<u8>> {
+    let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/demo");
+    let entries = walkdir::WalkDir::new(std::env::var_os("FUZZ_MAPS").unwrap_or(demo.into()));
+    let paths = entries.sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.extension() == Some("md".as_ref())).map(|path| fs::read(path).unwrap()).collect()
+}
+
 /// Puts a text through all that reads one, as a ticket and as its map.
 fn digest(text: &str) {
     let _ = (body::blocked_by(text), body::task_list(text), body::answer(text));
@@ -170,6 +178,11 @@ proptest! {
     #[test]
     fn no_mutation_of_a_file_panics(text in mutants()) {
         digest(&text);
+    }
+
+    #[test]
+    fn no_damage_to_a_real_file_panics(bytes in damaged(real_files())) {
+        digest(&encoding_rs::UTF_8.decode(&bytes).0);
     }
 
     #[test]
