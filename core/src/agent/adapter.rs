@@ -22,11 +22,14 @@ impl Agent {
     /// In the order in which they are looked for.
     pub const BUILT_IN: [Self; 4] = [Self::Claude, Self::Codex, Self::Pi, Self::Opencode];
 
-    /// The word for it in settings and on the command line.
+    /// The word for it in settings and on the command line, and a built-in one's program.
     pub fn id(&self) -> &str {
         match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::Opencode => "opencode",
             Self::Custom(name) => name,
-            _ => self.programs()[0],
         }
     }
 
@@ -37,17 +40,6 @@ impl Agent {
             Self::Pi => "Pi",
             Self::Opencode => "opencode",
             Self::Custom(name) => name,
-        }
-    }
-
-    /// The names to look for on `PATH`.
-    pub fn programs(&self) -> &'static [&'static str] {
-        match self {
-            Self::Claude => &["claude"],
-            Self::Codex => &["codex"],
-            Self::Pi => &["pi"],
-            Self::Opencode => &["opencode"],
-            Self::Custom(_) => &[],
         }
     }
 

@@ -11,6 +11,9 @@ const NAME: &str = "perseverance";
 pub const VARIABLE: &str = "PERSEVERANCE_MCP";
 pub const OPENCODE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 
+/// How long one call may ask to wait.
+pub const LONGEST_WAIT_MS: u64 = 3_600_000;
+
 /// pi takes a server for one run only from an extension.
 pub const PI_EXTENSION: &str = r#"export default (pi) =>
   pi.registerMcpServer("perseverance", { ...JSON.parse(process.env.PERSEVERANCE_MCP), exposure: "direct" });
@@ -52,6 +55,8 @@ impl Server {
                 server.insert("command".into(), command.as_str().into());
                 server.insert("args".into(), args.to_vec().into());
                 server.insert("env_vars".into(), self.variables.clone().into());
+                // The others put their limit off at each report of progress; codex does not.
+                server.insert("tool_timeout_sec".into(), (LONGEST_WAIT_MS as i64 / 1000 + 60).into());
                 if self.unattended {
                     server.insert("default_tools_approval_mode".into(), "approve".into());
                     server.insert("required".into(), true.into());
@@ -60,9 +65,12 @@ impl Server {
             }
             Agent::Pi => {
                 flags.extend(["-e".to_owned(), self.pi_extension.clone()]);
-                let options = plan.argv.iter().take_while(|argument| *argument != "--");
-                let list = options.into_iter().position(|argument| argument == "-t" || argument == "--tools");
-                if let Some(list) = list.and_then(|flag| plan.argv.get_mut(flag + 1)) {
+                let mut options = plan.argv.iter().take_while(|argument| *argument != "--");
+                let list = options.position(|argument| argument == "-t" || argument == "--tools");
+                // A list of `+name` and `-name` leaves our tools on, and may hold no plain name.
+                if let Some(list) = list.and_then(|flag| plan.argv.get_mut(flag + 1))
+                    && !list.starts_with(['+', '-'])
+                {
                     *list = format!("{list},{}", names());
                 }
             }
@@ -148,6 +156,7 @@ mod tests {
         assert_eq!(claude[3], "--allowedTools=mcp__perseverance__map_brief");
         let pi = attached(&Agent::Pi, true, &["pi", "-t", "read"]).argv;
         assert_eq!(pi, ["pi", "-t", "read,mcp__perseverance__map_brief", "-e", "tools.js"]);
+        assert_eq!(attached(&Agent::Pi, false, &["pi", "-t", "+codemode"]).argv[2], "+codemode");
     }
 
     #[test]

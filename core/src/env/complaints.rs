@@ -25,7 +25,7 @@ const EXPECTED: &[&str] = &[
     "#< CLIXML",
 ];
 
-pub(super) fn readable(stderr: &[u8], environment: &Environment) -> String {
+pub(crate) fn readable(stderr: &[u8], environment: &Environment) -> String {
     let mut text = String::from_utf8_lossy(stderr).into_owned();
     // The checks before each pattern keep a quiet shell from paying to compile it.
     if text.contains("<Objs ") {

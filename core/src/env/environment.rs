@@ -67,7 +67,7 @@ impl Environment {
 
     /// `text` without the secrets that these variables hold, or anything shaped like a well-known token.
     pub fn mask(&self, text: &str) -> String {
-        secrets::mask(&self.variables, text)
+        secrets::Secrets::of(self).mask(text).into_owned()
     }
 
     /// The file that `name` would run: a path from `cwd`, or a name on `PATH`.

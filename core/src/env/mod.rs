@@ -18,3 +18,4 @@ pub use environment::Environment;
 pub use harvest::{Harvest, Outcome};
 pub use harvests::Harvests;
 pub use prepared::Prepared;
+pub(crate) use secrets::Secrets;

@@ -1,6 +1,8 @@
 //! Hiding secrets in text that is about to be shown or stored.
 
-use std::{cmp::Reverse, ffi::OsString, path::Path};
+use std::{borrow::Cow, cmp::Reverse, path::Path};
+
+use super::Environment;
 
 pub(super) const MASK: &str = "[hidden]";
 
@@ -18,22 +20,33 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         .any(|word| words.contains(&word) || endings.iter().any(|ending| word.ends_with(ending)))
 }
 
-pub(super) fn mask(variables: &[(OsString, OsString)], text: &str) -> String {
-    let mut secrets = Vec::new();
-    for (name, value) in variables {
-        let Some(value) = value.to_str().map(str::trim) else { continue };
-        secrets.extend(password_in_url(value));
-        // `SSH_AUTH_SOCK` and its like say where a secret is, not what it is.
-        let is_place = || Path::new(value).is_absolute() && Path::new(value).exists();
-        if is_secret_name(&name.to_string_lossy()) && !is_place() {
-            // Line by line, since a terminal changes the line endings of a key.
-            secrets.extend(value.lines().map(str::trim));
+/// The secret values of an environment, longest first. Found once, for text that comes in many pieces.
+pub(crate) struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub(crate) fn of(environment: &Environment) -> Self {
+        let mut secrets = Vec::new();
+        for (name, value) in environment.variables() {
+            let Some(value) = value.to_str().map(str::trim) else { continue };
+            secrets.extend(password_in_url(value));
+            // `SSH_AUTH_SOCK` and its like say where a secret is, not what it is.
+            let is_place = || Path::new(value).is_absolute() && Path::new(value).exists();
+            if is_secret_name(&name.to_string_lossy()) && !is_place() {
+                // Line by line, since a terminal changes the line endings of a key.
+                secrets.extend(value.lines().map(str::trim));
+            }
         }
+        secrets.retain(|secret| secret.len() >= SHORTEST);
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
+        Self(secrets.into_iter().map(str::to_owned).collect())
     }
-    secrets.retain(|secret| secret.len() >= SHORTEST);
-    secrets.sort_by_key(|secret| Reverse(secret.len()));
-    let known = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
-    TOKEN_PREFIXES.iter().fold(known, |text, prefix| mask_tokens(&text, prefix))
+
+    pub(crate) fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let present = self.0.iter().filter(|secret| text.contains(*secret));
+        let known = present.fold(text.into(), |text: Cow<str>, secret| text.replace(secret, MASK).into());
+        let present = TOKEN_PREFIXES.iter().filter(|prefix| text.contains(*prefix));
+        present.fold(known, |text, prefix| mask_tokens(&text, prefix).into())
+    }
 }
 
 fn password_in_url(value: &str) -> Option<&str> {

@@ -174,6 +174,7 @@ impl Engine {
         let deleted = self.store.prune_runs(&self.folder, keep)?;
         for id in &deleted {
             self.store.forget_operations(id)?;
+            self.store.forget_control(id)?;
             // Only a run that was accepted for a ticket has one.
             let _ = std::fs::remove_file(self.answer_file(id));
         }

@@ -10,6 +10,7 @@ mod sessions;
 mod settings;
 mod tools_control;
 mod tools_evidence;
+mod tools_retention;
 mod trouble;
 
 use std::sync::Arc;

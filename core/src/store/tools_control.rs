@@ -32,4 +32,11 @@ impl Store {
         Signal::Control.raise(self.home());
         Ok(control)
     }
+
+    /// For an owner that will never run again.
+    pub(crate) fn forget_control(&self, owner: &str) -> Result<()> {
+        self.with("Could not forget what the tools were allowed to do", |db| {
+            db.execute("DELETE FROM tool_control WHERE owner = ?1", [owner]).map(drop)
+        })
+    }
 }

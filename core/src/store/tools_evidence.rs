@@ -6,14 +6,15 @@ use rusqlite::{OptionalExtension, Row};
 use super::{
     Store,
     json::{Json, parsed},
+    tools_retention::{self as retention, Used},
 };
 use crate::{
     Result,
-    tools::{Child, Operation, Outcome, Output, Owner, Signal},
+    tools::{Child, Operation, Outcome, Output, Owner, Signal, is_present},
 };
 
-/// Older ones are deleted as new ones come.
-const MOST_OPERATIONS: i64 = 10_000;
+/// SQLite copies a row twice, which for megabytes means fresh memory each time.
+const ROW_BYTES: usize = 64 << 10;
 
 const READING: &str = "Could not read the tools' evidence";
 const SAVING: &str = "Could not save the tools' evidence";
@@ -44,7 +45,9 @@ impl Store {
     fn record(&self, work: impl FnOnce(&rusqlite::Transaction) -> rusqlite::Result<usize>) -> Result<()> {
         self.with(SAVING, |db| {
             let recording = db.transaction()?;
+            let before = Used::now(&recording)?;
             work(&recording)?;
+            before.bound_bytes(&recording, self.home())?;
             recording.commit()
         })?;
         Signal::Evidence.raise(self.home());
@@ -57,8 +60,7 @@ impl Store {
         self.record(|db| {
             db.prepare_cached("INSERT INTO tool_operations VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)")?
                 .execute((handle, &owner.id, &owner.role, folder, server, started, Json(work), Json(outcome)))?;
-            db.prepare_cached("DELETE FROM tool_operations WHERE id <= ?1")?
-                .execute([db.last_insert_rowid() - MOST_OPERATIONS])
+            retention::bound_count(db, self.home())
         })
     }
 
@@ -104,12 +106,13 @@ impl Store {
     ) -> Result<()> {
         let handle = &command.handle;
         self.record(|db| {
-            if !piece.text.is_empty() {
-                db.prepare_cached(&format!("INSERT INTO tool_output VALUES ({ID}, ?2, ?3)"))?.execute((
-                    handle,
-                    piece.offset as i64,
-                    &piece.text,
-                ))?;
+            let mut insert = db.prepare_cached(&format!("INSERT INTO tool_output VALUES ({ID}, ?2, ?3)"))?;
+            let mut rest = piece.text.as_str();
+            while !rest.is_empty() {
+                let offset = piece.end() - rest.len() as u64;
+                let row;
+                (row, rest) = rest.split_at(rest.floor_char_boundary(ROW_BYTES));
+                insert.execute((handle, offset as i64, row))?;
             }
             let old = format!(
                 "DELETE FROM tool_output WHERE operation = {ID} AND offset + octet_length(text) <= ?2"
@@ -125,11 +128,7 @@ impl Store {
 
     /// Deletes the evidence of a session or a run, but for what is still running.
     pub fn forget_operations(&self, owner: &str) -> Result<()> {
-        let running =
-            self.operations(owner, usize::MAX)?.into_iter().filter(|one| one.outcome == Outcome::Running);
-        let running: Vec<_> = running.map(|operation| operation.handle).collect();
-        let forget = "DELETE FROM tool_operations WHERE owner = ?1 AND handle NOT IN (SELECT value FROM json_each(?2))";
-        self.record(|db| db.execute(forget, (owner, Json(running))))
+        self.record(|db| retention::forget(db, self.home(), "owner = ?1", owner))
     }
 
     /// The plans and commands of a session or a run, in every role, newest first.
@@ -156,7 +155,7 @@ impl Store {
 
     /// One that is running in a process that has died has no known end.
     fn settled(&self, found: Operation) -> Result<Operation> {
-        if found.outcome != Outcome::Running || found.is_served(self.home()) {
+        if found.outcome != Outcome::Running || is_present(self.home(), &found.server) {
             return Ok(found);
         }
         // Its process may have saved the end and left between our two looks.

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::{
     Commands, Grant, Tool,
-    commands::{LONGEST_WAIT_MS, USUAL_WAIT_MS},
+    commands::USUAL_WAIT_MS,
     inspection::MOST_NODES,
     output::{MOST_BYTES, USUAL_BYTES},
 };
+use crate::agent::mcp::LONGEST_WAIT_MS;
 
 const PLAN: &str = r#"List, search and read files in the project, several steps in one call. A step can take an argument from an earlier step's output, so a search and the read of what it finds need one call, not two.
 

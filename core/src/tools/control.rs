@@ -39,6 +39,8 @@ pub enum Change {
     Permit(Access),
     /// Like `Permit`, but never gives anything back.
     Limit(Access),
+    /// The session starts again under its folder's setting, so what `Limit` took comes back.
+    Restart,
     /// The person said something new, so the agent should hear it before it waits any longer.
     Input,
 }
@@ -79,11 +81,13 @@ pub struct Control {
     pub access: Access,
     /// The last change that ends what is under way, and its revision. It outlasts being undone.
     interruption: Option<(u64, Halt)>,
+    /// What the person last permitted, while a limit holds `access` below it.
+    unlimited: Option<Access>,
 }
 
 impl Default for Control {
     fn default() -> Self {
-        Self { revision: 0, pause: None, access: Access::Commands, interruption: None }
+        Self { revision: 0, pause: None, access: Access::Commands, interruption: None, unlimited: None }
     }
 }
 
@@ -101,10 +105,15 @@ impl Control {
                 None
             }
             Change::Permit(access) => {
+                self.unlimited = None;
                 let changed = std::mem::replace(&mut self.access, access) != access;
                 changed.then_some(if access == Access::Off { Halt::Revoked } else { Halt::PermissionChanged })
             }
-            Change::Limit(most) => return self.after(Change::Permit(self.access.min(most))),
+            Change::Limit(most) => {
+                let unlimited = self.unlimited.or(Some(self.access));
+                return Self { unlimited, ..self.after(Change::Permit(self.access.min(most))) };
+            }
+            Change::Restart => return self.after(Change::Permit(self.unlimited.unwrap_or(self.access))),
             Change::Input => Some(Halt::NewInput),
         };
         self.interruption = halt.map(|halt| (self.revision, halt)).or(self.interruption);
@@ -136,7 +145,7 @@ mod tests {
 
     use super::*;
 
-    const CHANGES: [Change; 9] = [
+    const CHANGES: [Change; 10] = [
         Change::Pause(Pause::Now),
         Change::Pause(Pause::AfterOperation),
         Change::Pause(Pause::BeforeEdit),
@@ -145,6 +154,7 @@ mod tests {
         Change::Permit(Access::Read),
         Change::Permit(Access::Commands),
         Change::Limit(Access::Read),
+        Change::Restart,
         Change::Input,
     ];
 
@@ -156,6 +166,28 @@ mod tests {
                 .map(|halt| halt.is_some())
         });
         assert_eq!(effects, [[true, true, true], [false, true, true], [false, false, true]]);
+    }
+
+    #[test]
+    fn a_restart_lifts_a_limit_but_not_a_revoke() {
+        let [narrow, off, revoke] =
+            [Change::Limit(Access::Read), Change::Limit(Access::Off), Change::Permit(Access::Off)];
+        let restarted = |changes: [Change; 2]| {
+            changes.into_iter().fold(Control::default(), Control::after).after(Change::Restart).access
+        };
+        assert_eq!(
+            [[narrow, off], [narrow, revoke], [revoke, narrow]].map(restarted),
+            [Access::Commands, Access::Off, Access::Off]
+        );
+    }
+
+    #[test]
+    fn one_saved_by_the_first_release_is_read() {
+        let saved = r#"{"revision":1,"pause":null,"access":"off","interruption":[1,"revoked"]}"#;
+        assert_eq!(
+            serde_json::from_str::<Control>(saved).unwrap(),
+            Control::default().after(Change::Permit(Access::Off))
+        );
     }
 
     proptest! {

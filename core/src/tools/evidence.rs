@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Halt, Owner, presence};
-use crate::{Home, digest};
+use super::{Halt, Owner};
+use crate::digest;
 
 /// A plan or a command.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,12 +18,6 @@ pub struct Operation {
     pub started: Timestamp,
     pub work: Work,
     pub outcome: Outcome,
-}
-
-impl Operation {
-    pub(crate) fn is_served(&self, home: &Home) -> bool {
-        presence::is_present(home, &self.server)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

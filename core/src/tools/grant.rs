@@ -74,10 +74,6 @@ impl Tool {
         }
     }
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
     /// A judge gets only the tools that need no more than [`Access::Read`].
     pub fn needs(self) -> Access {
         match self {

@@ -4,6 +4,7 @@ mod brief;
 mod catalog;
 mod commands;
 mod control;
+mod desk;
 mod evidence;
 mod gate;
 mod grant;
@@ -27,6 +28,7 @@ pub use grant::{Commands, Grant, Owner, Subject, Tool};
 pub use inspection::check_plan;
 pub use output::Output;
 pub use oversight::{Evidence, Interest, Overseer, Oversight};
+pub(crate) use presence::is_present;
 pub use server::serve;
 pub use signal::{Listener, Signal};
 
@@ -36,7 +38,7 @@ use crate::{Result, store::Store};
 /// would, in one page. Only a `status` of `completed` is a success; any other comes with a `reason`.
 pub fn inspect(store: &Store, folder: &Path, plan: &Value, owner: Owner) -> Result<Value> {
     let grant = Grant::new(owner, folder, Access::Read);
-    let desk = toolbox::Desk::open(store.clone(), grant)?;
+    let desk = desk::Desk::open(store.clone(), grant)?;
     let gate = gate::Gate::new(store.clone(), &desk.grant.owner.id, Default::default(), Default::default());
     let reply = inspection::run(&desk, &gate, plan, inspection::Paging::Whole);
     Ok(reply.unwrap_or_else(reply::Refusal::into_reply))

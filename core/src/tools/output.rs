@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::reply::within;
 
-/// Small enough that no client shortens the reply.
-pub(super) const USUAL_BYTES: u64 = 24_000;
+/// Pi takes the middle out of a reply of over 20 KB, and a reply's other fields come on top of this.
+pub(super) const USUAL_BYTES: u64 = 17_500;
 pub(super) const MOST_BYTES: u64 = 1 << 20;
 
 /// The part of a text that is kept, and where in the whole it starts.
@@ -38,11 +38,16 @@ impl Output {
         self.offset + self.text.len() as u64
     }
 
-    /// What follows `offset`, and at most its last `bytes`.
-    pub fn tail(&self, offset: u64, bytes: usize) -> Self {
-        let start = self.index(offset).max(self.text.len().saturating_sub(bytes));
-        let start = self.text.ceil_char_boundary(start);
+    pub(super) fn after(&self, offset: u64) -> Self {
+        let start = self.text.ceil_char_boundary(self.index(offset));
         Self { offset: self.offset + start as u64, text: self.text[start..].to_owned() }
+    }
+
+    /// In place, so that a flood goes on using the same memory.
+    pub(super) fn keep_last(&mut self, bytes: usize) {
+        let start = self.text.floor_char_boundary(self.text.len().saturating_sub(bytes));
+        self.text.drain(..start);
+        self.offset += start as u64;
     }
 
     fn index(&self, offset: u64) -> usize {
@@ -73,10 +78,16 @@ impl Output {
         Ok(self.page_at(offset, bytes as usize))
     }
 
+    /// The end of what follows `offset`.
+    pub(super) fn last_page(&self, offset: u64, bytes: usize) -> Page {
+        let fits = fitting(self.text.chars().rev(), bytes);
+        self.page_at(offset.max(self.end() - fits as u64), bytes)
+    }
+
     /// Holds at least one character, so that paging always gets to the end.
     pub(super) fn page_at(&self, offset: u64, bytes: usize) -> Page {
         let start = self.text.ceil_char_boundary(self.index(offset));
-        let end = self.text.floor_char_boundary(start + bytes).max(self.text.ceil_char_boundary(start + 1));
+        let end = self.text.ceil_char_boundary(start + fitting(self.text[start..].chars(), bytes).max(1));
         Page {
             offset: self.offset + start as u64,
             next_offset: self.offset + end as u64,
@@ -84,6 +95,20 @@ impl Output {
             text: self.text[start..end].to_owned(),
         }
     }
+}
+
+/// The length of as many of `characters` as take at most `bytes` in a JSON string.
+fn fitting(characters: impl Iterator<Item = char>, bytes: usize) -> usize {
+    let mut written = 0;
+    let fits = |character: &char| {
+        written += match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => 2,
+            '\0'..' ' => 6,
+            _ => character.len_utf8(),
+        };
+        written <= bytes
+    };
+    characters.take_while(fits).map(char::len_utf8).sum()
 }
 
 #[cfg(test)]
@@ -108,12 +133,12 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn pages_of_any_size_add_up_to_the_text(text in any::<String>(), offset in 0..9u64, bytes in 1..12u64) {
+        fn pages_of_any_size_add_up_to_the_text(text in r#"(\PC|["\\\x00-\x1f]){0,32}"#, offset in 0..9u64, bytes in 1..12u64) {
             let output = Output { offset, text };
             let (mut joined, mut next) = (String::new(), offset);
             while next < output.end() {
                 let page = page(&output, next, bytes).unwrap();
-                prop_assert!(page.text.len() as u64 <= bytes || page.text.chars().count() == 1);
+                prop_assert!(serde_json::json!(page.text).to_string().len() as u64 <= bytes + 2 || page.text.chars().count() == 1);
                 prop_assert_eq!(page.next_offset, next + page.text.len() as u64);
                 joined += &page.text;
                 next = page.next_offset;

@@ -30,7 +30,7 @@ impl Drop for Presence {
 }
 
 /// The lock taken here is shared, so two who ask at once do not take each other for the owner.
-pub(super) fn is_present(home: &Home, id: &str) -> bool {
+pub(crate) fn is_present(home: &Home, id: &str) -> bool {
     fs::File::open(home.path().join(FOLDER).join(id)).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 

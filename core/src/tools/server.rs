@@ -1,30 +1,42 @@
 //! The Model Context Protocol on standard input and output. The only async code in the program.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::SeqCst},
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::{Duration, Instant},
 };
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+        self, CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock,
+        Implementation, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+        ServerCapabilities, ServerConfig, ServerJsonRpcMessage, ToolAnnotations,
     },
     service::{RequestContext, ServerInitializeError},
+    transport::{Transport, async_rw::AsyncRwTransport, io::stdio_pipes},
 };
 use serde_json::Value;
 
 use super::{Act, Grant, Tool, catalog, toolbox::Toolbox};
 use crate::{Context, Result, env::Environment, store::Store};
 
-/// Serves a grant until the client hangs up, then ends the commands that are still running.
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
+/// Serves a grant until the client hangs up or signals, then ends the commands that are still running.
 pub fn serve(store: Store, grant: Grant, environment: Environment) -> Result<()> {
     let doing = || "Could not serve the tools";
     let toolbox = Arc::new(Toolbox::open(store, grant, environment)?);
+    #[cfg(unix)]
+    close_on_signal(toolbox.clone()).context(doing)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context(doing)?;
     let served = runtime.block_on(async {
-        match Server(toolbox.clone()).serve(rmcp::transport::io::stdio_pipes()).await {
+        let (input, output) = stdio_pipes();
+        let line = Line { transport: AsyncRwTransport::new_server(input, output), toolbox: toolbox.clone() };
+        match Server(toolbox.clone()).serve(line).await {
             Ok(service) => service.waiting().await.map(drop).context(doing),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context(doing),
@@ -34,6 +46,50 @@ pub fn serve(store: Store, grant: Grant, environment: Environment) -> Result<()>
     // A read of standard input may never return.
     runtime.shutdown_background();
     served
+}
+
+/// Some clients signal without hanging up first, and so does the end of a session.
+#[cfg(unix)]
+fn close_on_signal(toolbox: Arc<Toolbox>) -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        let signal = signals.forever().next();
+        toolbox.close();
+        signal.map(signal_hook::low_level::emulate_default_handler)
+    });
+    Ok(())
+}
+
+/// Closes the toolbox at the end of input. rmcp would first give a wait five more seconds, which is
+/// longer than clients allow before they kill us.
+struct Line<T> {
+    transport: T,
+    toolbox: Arc<Toolbox>,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Line<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.transport.send(message)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        let message = self.transport.receive().await;
+        if message.is_none() {
+            let toolbox = self.toolbox.clone();
+            std::thread::spawn(move || toolbox.close());
+        }
+        message
+    }
+
+    async fn close(&mut self) -> Result<(), T::Error> {
+        self.transport.close().await
+    }
 }
 
 struct Server(Arc<Toolbox>);
@@ -65,7 +121,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let granted = &self.0.desk.grant.tools;
-        let tool = Tool::named(&request.name).filter(|tool| granted.contains(tool)).ok_or_else(|| {
+        let tool = *granted.iter().find(|tool| tool.name() == request.name).ok_or_else(|| {
             let names: Vec<_> = granted.iter().map(|tool| tool.name()).collect();
             let message = format!(
                 "{} is not granted to this session. Its tools are {}.",
@@ -80,6 +136,7 @@ impl ServerHandler for Server {
         let mut call = tokio::task::spawn_blocking(move || toolbox.call(tool, &arguments, cancelled));
         let reply = tokio::select! {
             reply = &mut call => reply,
+            never = report_progress(&context) => match never {},
             () = context.ct.cancelled() => {
                 drop(cancel);
                 call.await
@@ -97,6 +154,18 @@ impl ServerHandler for Server {
             Err(refusal) => CallToolResult::error(content(refusal.into_reply())),
         }
         .into())
+    }
+}
+
+/// In seconds waited. Most clients give up on a call that has been silent for a minute.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let began = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        let progress = ProgressNotificationParam::new(token.clone(), began.elapsed().as_secs() as f64);
+        // It fails only once the client has gone, which ends the call too.
+        let _ = context.peer.notify_progress(progress).await;
     }
 }
 

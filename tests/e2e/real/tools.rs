@@ -150,13 +150,17 @@ fn a_dependent_read_takes_two_requests_with_a_plan_and_three_without() {
     }
 }
 
+/// Longer than Pi's and opencode's own limit on a call.
 #[test]
 #[ignore = "needs the real CLIs: tests/real"]
-fn a_twenty_second_command_takes_one_wait() {
+fn a_seventy_second_command_takes_one_wait() {
     let wait = |agent: Agent| {
         let requests = turn(&agent, Access::Commands, |request| match request.results.len() {
-            0 => Reply::call("command_start", json!({"argv": ["sh", "-c", "sleep 20; echo built"]})),
-            1 => Reply::call("command_wait", json!({"handle": last(request)["handle"], "until": "exit"})),
+            0 => Reply::call("command_start", json!({"argv": ["sh", "-c", "sleep 70; echo built"]})),
+            1 => Reply::call(
+                "command_wait",
+                json!({"handle": last(request)["handle"], "max_wait_ms": 600_000}),
+            ),
             _ => Reply::text("Done."),
         });
         report(&agent, "start, one wait, answer", &requests);
@@ -167,4 +171,24 @@ fn a_twenty_second_command_takes_one_wait() {
         );
     };
     std::thread::scope(|threads| Agent::BUILT_IN.map(|agent| _ = threads.spawn(move || wait(agent))));
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn a_full_page_reaches_the_model_whole() {
+    let cut = Agent::BUILT_IN.into_iter().filter(|agent| {
+        let requests = turn(agent, Access::Commands, |request| {
+            let handle =
+                || request.results[0][request.results[0].find("command_").unwrap()..][..22].to_owned();
+            match request.results.len() {
+                0 => Reply::call("command_start", json!({"argv": ["bash", "-c", "echo {10000..19999}"]})),
+                1 => Reply::call("command_wait", json!({"handle": handle()})),
+                2 => Reply::call("command_output", json!({"handle": handle()})),
+                _ => Reply::text("Done."),
+            }
+        });
+        let page = &requests[3].results[2];
+        !(10_000..12_900).all(|number| page.contains(&format!("{number} ")))
+    });
+    assert_eq!(cut.collect::<Vec<_>>(), []);
 }

@@ -19,6 +19,13 @@ pub struct Client {
 
 impl Client {
     pub fn start(command: &mut Command) -> Self {
+        let mut client = Self::spawn(command);
+        assert_eq!(client.greet("2025-11-25")["serverInfo"]["name"], "perseverance");
+        client
+    }
+
+    /// With no handshake.
+    pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (lines, (heard, incoming)) =
             (BufReader::new(child.stdout.take().unwrap()).lines(), crossbeam_channel::unbounded());
@@ -27,18 +34,21 @@ impl Client {
                 .map_while(|line| line.ok()?.parse::<Value>().ok())
                 .try_for_each(|message| heard.send(message))
         });
-        let mut client = Self { child, incoming, early: HashMap::new(), sent: 0 };
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        assert_eq!(client.request("initialize", hello)["result"]["serverInfo"]["name"], "perseverance");
-        client.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
+        Self { child, incoming, early: HashMap::new(), sent: 0 }
+    }
+
+    pub fn greet(&mut self, version: &str) -> Value {
+        let hello = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let mut response = self.request("initialize", hello);
+        self.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        response["result"].take()
     }
 
     pub fn write(&mut self, message: impl ToString) {
         self.child.stdin.as_mut().unwrap().write_all((message.to_string() + "\n").as_bytes()).unwrap();
     }
 
-    fn send(&mut self, method: &str, params: Value) -> u64 {
+    pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.sent += 1;
         self.write(json!({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": params}));
         self.sent
@@ -50,6 +60,11 @@ impl Client {
             self.early.insert(message["id"].as_u64().unwrap_or(0), message);
         }
         self.early.remove(&id)
+    }
+
+    /// The next message that answers none of our requests.
+    pub fn unasked(&mut self) -> Value {
+        self.receive(0, Duration::from_secs(40)).expect("the server said nothing")
     }
 
     /// The whole JSON-RPC response.

@@ -34,7 +34,7 @@ fn long_notes_are_cut_and_crowd_out_nothing() {
     write_map(&sandbox, "sync", &"Très long. ".repeat(20_000));
     let brief = session(&sandbox).call("map_brief", json!({"ticket": 2}));
     let brief = brief.as_str().unwrap();
-    assert!(brief.len() < 24_000 && brief.contains("The rest is in .scratch/sync/map.md"));
+    assert!(brief.len() < 20_000 && brief.contains("The rest is in .scratch/sync/map.md"));
     assert!(brief.contains("Who wins a clash?") && brief.contains("WAL mode"));
 }
 

@@ -6,11 +6,6 @@ use perseverance_core::tools::{Change, Pause};
 
 use super::*;
 
-fn signal(client: &Client, name: &str) {
-    let pid = client.child.id().to_string();
-    assert!(std::process::Command::new("kill").args([name, &pid]).status().unwrap().success());
-}
-
 /// Begins a wait that nothing else would end, and makes `changes` while the server is frozen, so that it
 /// sees only where they ended up. They are made again if the wait had not yet begun.
 fn wait_through(sandbox: &Sandbox, client: &mut Client, handle: &str, changes: &[Change]) -> Value {

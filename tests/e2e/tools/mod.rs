@@ -7,6 +7,7 @@ mod crashes;
 mod page;
 mod paths;
 mod plans;
+mod protocol;
 
 use perseverance_core::{
     Home,
@@ -42,6 +43,11 @@ fn serve(sandbox: &Sandbox, grant: &Grant) -> Client {
 
 fn session(sandbox: &Sandbox) -> Client {
     serve(sandbox, &Grant::new(Owner::session(SESSION), &sandbox.project, Access::Commands))
+}
+
+fn signal(client: &Client, name: &str) {
+    let pid = client.child.id().to_string();
+    assert!(std::process::Command::new("kill").args([name, &pid]).status().unwrap().success());
 }
 
 #[track_caller]
@@ -83,12 +89,4 @@ fn a_missing_folder_is_named_and_a_client_that_says_nothing_is_no_failure() {
         String::from_utf8_lossy(&output.stderr).contains("no folder at gone") && output.stdout.is_empty()
     );
     assert!(sandbox.perseverance(&["mcp"]).status().unwrap().success());
-}
-
-#[test]
-fn a_line_that_is_not_json_does_not_end_the_server() {
-    let sandbox = Sandbox::new();
-    let mut client = session(&sandbox);
-    client.write("{\"jsonrpc\": ");
-    assert_eq!(client.look("list", json!({}))["status"], "completed");
 }

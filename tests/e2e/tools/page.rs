@@ -112,7 +112,10 @@ fn evidence_is_pictured_in_both_themes() {
     let sandbox = Sandbox::new();
     let source = "/// The later edit wins, unless both changed one paragraph.\npub fn merge(ours: &Note, theirs: &Note) -> Note {\n    ours.paragraphs().zip(theirs.paragraphs()).map(pick).collect()\n}\n";
     sandbox.write("src/sync/merge.rs", source);
-    sandbox.write("check", "echo 'running 2 tests'; echo 'test keeps_both ... FAILED'; exit 1");
+    sandbox.write(
+        "check",
+        "echo 'building\rrunning 2 tests'; echo 'test keeps_both ... \x1b[31mFAILED\x1b[0m'; exit 1",
+    );
     let mut client = session(&sandbox);
     client.call("inspection_plan", json!({"version": 1}));
     client.look("read", json!({"path": "../keys"}));
@@ -142,4 +145,5 @@ fn evidence_is_pictured_in_both_themes() {
         window.harness.run_steps(3);
         results.add(window.harness.try_snapshot(format!("tools-{name}")));
     }
+    window.harness.get_by_label("running 2 tests\ntest keeps_both ... FAILED");
 }

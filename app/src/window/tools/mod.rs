@@ -10,7 +10,7 @@ use perseverance_core::{
     tools::{Access, Change, Control, Interest, Oversight, Pause},
 };
 
-use self::words::{Excerpt, Listing};
+use self::words::{Entry, Excerpt};
 use super::{
     commands::{Command, Offered},
     panels::Frame,
@@ -67,7 +67,7 @@ pub struct State {
     /// The handle of the operation whose evidence is shown.
     pub unfolded: Option<String>,
     /// Wording a plan means parsing its outputs, so it is done once for each snapshot.
-    worded: Option<(Arc<Oversight>, Arc<Listing>)>,
+    worded: Option<(Arc<Oversight>, Arc<[Entry]>)>,
 }
 
 /// What the worker is to follow.
@@ -150,11 +150,9 @@ fn controls(ui: &mut Ui, frame: &mut Frame, supervised: &Supervised, control: &C
 fn operations(ui: &mut Ui, frame: &mut Frame, supervised: &Supervised) {
     let (scene, theme, worded) = (frame.scene, Theme::of(ui.ctx()), &mut frame.view.tools.worded);
     worded.take_if(|(of, _)| !Arc::ptr_eq(of, &scene.oversight));
-    let listing = worded
-        .get_or_insert_with(|| (scene.oversight.clone(), Listing::of(&scene.oversight).into()))
-        .1
-        .clone();
-    let count = listing.entries.len();
+    let (_, entries) =
+        worded.get_or_insert_with(|| (scene.oversight.clone(), words::entries(&scene.oversight))).clone();
+    let count = entries.len();
     let clear = |ui: &mut Ui| {
         if count > 0 && Button::quiet("Clear").clicked(ui) {
             frame.send(Command::Ask(Dialog::Confirm(Box::new(Question {
@@ -172,7 +170,7 @@ fn operations(ui: &mut Ui, frame: &mut Frame, supervised: &Supervised) {
         prose(ui, "None yet. Each appears here as the agent makes it.", Face::Body, theme.muted);
     }
     ui.spacing_mut().item_spacing.y = 0.0;
-    for entry in &listing.entries {
+    for entry in entries.iter() {
         let unfolded = frame.view.tools.unfolded.as_ref() == Some(&entry.handle);
         let state = Line::default().fact(&entry.state, entry.mark.colour(theme), theme);
         let row = Row {

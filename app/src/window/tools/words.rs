@@ -1,5 +1,7 @@
 //! Evidence in the words that the page shows.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use perseverance_core::{
     Platform,
@@ -13,10 +15,6 @@ use crate::window::widgets::{Mark, count};
 const NODE_LINES: usize = 8;
 const COMMAND_LINES: usize = 20;
 const WIDEST: usize = 200;
-
-pub struct Listing {
-    pub entries: Vec<Entry>,
-}
 
 pub struct Entry {
     pub handle: String,
@@ -60,14 +58,12 @@ pub fn restraint(control: &Control, granted: Access) -> Option<(&'static str, &'
     })
 }
 
-impl Listing {
-    pub fn of(oversight: &Oversight) -> Self {
-        let entry = |operation: &Operation| {
-            let evidence = oversight.evidence.as_ref().filter(|(handle, _)| *handle == operation.handle);
-            Entry::of(operation, evidence.map(|(_, evidence)| evidence))
-        };
-        Self { entries: oversight.operations.iter().map(entry).collect() }
-    }
+pub fn entries(oversight: &Oversight) -> Arc<[Entry]> {
+    let entry = |operation: &Operation| {
+        let evidence = oversight.evidence.as_ref().filter(|(handle, _)| *handle == operation.handle);
+        Entry::of(operation, evidence.map(|(_, evidence)| evidence))
+    };
+    oversight.operations.iter().map(entry).collect()
 }
 
 impl Entry {
@@ -204,9 +200,12 @@ fn stream(name: &str, output: &Output) -> Excerpt {
 }
 
 fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let cut = |line: &str| match line.char_indices().nth(WIDEST) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
+    let cut = |line: &str| {
+        // A progress bar redraws its line after a carriage return.
+        let last = line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default();
+        let mut plain = anstream::adapter::strip_str(last).flat_map(str::chars);
+        let shown: String = plain.by_ref().take(WIDEST).collect();
+        if plain.next().is_some() { shown + "…" } else { shown }
     };
     let text = lines.map(cut).collect::<Vec<_>>().join("\n").replace('\t', "    ");
     if text.is_empty() { "(nothing)".to_owned() } else { text }

@@ -4,7 +4,10 @@ mod process;
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
@@ -16,18 +19,21 @@ use serde_json::{Value, json};
 use process::{Keeper, Process};
 
 use super::{
-    Commands, Outcome, Output, Work,
+    Commands, Halt, Outcome, Output, Work,
+    desk::Desk,
     gate::{Bell, Gate},
     output::{MOST_BYTES, PageRequest, USUAL_BYTES},
     reply::{Refusal, Reply, parse, within},
-    toolbox::Desk,
 };
-use crate::{agent::LaunchPlan, env::Environment, terminal::tree::Piped};
+use crate::{
+    agent::{LaunchPlan, mcp::LONGEST_WAIT_MS},
+    env::{Environment, Secrets},
+    terminal::tree::Piped,
+};
 
 const MOST_RUNNING: usize = 16;
-/// Clients give up on a call after a minute.
+/// A client that ignores progress gives up on a call after a minute.
 pub(super) const USUAL_WAIT_MS: u64 = 50_000;
-pub(super) const LONGEST_WAIT_MS: u64 = 3_600_000;
 /// How much of the end of the output comes with a wait for the exit.
 const TAIL_BYTES: usize = 8000;
 
@@ -35,6 +41,7 @@ const TAIL_BYTES: usize = 8000;
 pub(super) struct Running {
     environment: Environment,
     processes: Mutex<HashMap<String, Arc<Process>>>,
+    closed: AtomicBool,
 }
 
 #[derive(Deserialize)]
@@ -123,7 +130,7 @@ impl Command {
 
 impl Running {
     pub(super) fn new(environment: Environment) -> Self {
-        Self { environment, processes: Mutex::default() }
+        Self { environment, processes: Mutex::default(), closed: false.into() }
     }
 
     fn find(&self, desk: &Desk, handle: &str) -> Result<Command, Refusal> {
@@ -158,6 +165,9 @@ impl Running {
                 )
             })?;
         let mut processes = self.processes.lock();
+        if self.closed.load(SeqCst) {
+            return Err(Halt::Cancelled.into());
+        }
         processes.retain(|_, process| {
             let state = process.state.lock();
             state.outcome == Outcome::Running || state.unsaved.is_some()
@@ -179,7 +189,7 @@ impl Running {
         let keeper = Keeper {
             store: desk.store.clone(),
             record,
-            environment: self.environment.clone(),
+            secrets: Secrets::of(&self.environment),
             bell: gate.bell.clone(),
         };
         processes.insert(handle.clone(), Process::adopt(piped, interactive.unwrap_or(false), keeper));
@@ -202,7 +212,7 @@ impl Running {
         command.reply(if happened.is_some() { "output" } else { "wait_limit" }, |output| {
             Ok(json!(match for_output {
                 true => output.page_at(after, USUAL_BYTES as usize),
-                false => output.page_at(output.tail(after, TAIL_BYTES).offset, TAIL_BYTES),
+                false => output.last_page(after, TAIL_BYTES),
             }))
         })
     }
@@ -248,8 +258,9 @@ impl Running {
         command.reply("running", |output| Ok(json!({"total_bytes": output.end()})))
     }
 
-    /// Ends every command, and saves that it was stopped.
-    pub(super) fn stop_all(&self, bell: &Bell) {
+    /// Ends every command, and saves that it was stopped. None starts after this.
+    pub(super) fn close(&self, bell: &Bell) {
+        self.closed.store(true, SeqCst);
         let processes = self.processes.lock();
         std::thread::scope(|threads| {
             for process in processes.values() {

@@ -13,14 +13,14 @@ use parking_lot::Mutex;
 
 use crate::{
     Error,
-    env::Environment,
+    env::Secrets,
     store::Store,
     terminal::tree::{Heard, Piped, Tree, listen},
     tools::{Operation, Outcome, Output, gate::Bell},
 };
 
 /// At least this much of the end of the output is kept, and at most twice as much.
-pub(in crate::tools) const KEPT_BYTES: usize = 4 << 20;
+const KEPT_BYTES: usize = 4 << 20;
 
 /// How long part of a line waits for its end. Whole lines keep the two streams apart, and let a
 /// secret be found; a prompt has no end, and must show all the same.
@@ -50,7 +50,7 @@ pub(super) struct State {
 pub(super) struct Keeper {
     pub(super) store: Store,
     pub(super) record: Operation,
-    pub(super) environment: Environment,
+    pub(super) secrets: Secrets,
     pub(super) bell: Arc<Bell>,
 }
 
@@ -141,21 +141,22 @@ impl Keeper {
         if bytes == 0 {
             return;
         }
-        let masked = self.environment.mask(text.drain(..bytes).as_str());
+        let masked = self.secrets.mask(&text[..bytes]);
         {
             let output = &mut process.state.lock().output;
             output.text.push_str(&masked);
             if output.text.len() > 2 * KEPT_BYTES {
-                *output = output.tail(0, KEPT_BYTES);
+                output.keep_last(KEPT_BYTES);
             }
         }
+        text.drain(..bytes);
         self.bell.ring();
     }
 
     fn save(&self, process: &Process, saved: &mut u64, outcome: &Outcome) -> crate::Result<()> {
         let (piece, kept_from) = {
             let output = &process.state.lock().output;
-            (output.tail(*saved, usize::MAX), output.offset)
+            (output.after(*saved), output.offset)
         };
         self.store.add_output(&self.record, &piece, kept_from, outcome)?;
         *saved = piece.end();

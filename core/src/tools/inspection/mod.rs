@@ -13,10 +13,10 @@ use scope::Scope;
 
 use super::{
     Access, Act, Child, Operation, Outcome, Output, Work,
+    desk::Desk,
     gate::Gate,
     output::{MOST_BYTES, PageRequest, USUAL_BYTES},
     reply::{Refusal, Reply, clip, parse, within},
-    toolbox::Desk,
 };
 use crate::{Error, Result};
 

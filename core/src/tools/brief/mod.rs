@@ -1,14 +1,16 @@
-//! What an agent needs to know about a map before it works a ticket, in one bounded text. Pure.
+//! What an agent needs to know about a map before it works a ticket, in one bounded text.
+
+mod call;
 
 use std::collections::BTreeMap;
 
-use super::reply::clip;
+pub(super) use call::answer;
+
+use super::{output::USUAL_BYTES, reply::clip};
 use crate::model::{
     Blocker, Comment, Map, Source, State, Ticket, body, outline::Outline, vocabulary::Heading,
 };
 
-/// Shared among the parts. Their headings come on top, and are bounded too.
-const BUDGET: usize = 20_000;
 const MOST_BLOCKERS: usize = 20;
 
 struct Part<'a> {
@@ -24,16 +26,12 @@ pub fn brief(map: &Map, ticket: Option<&Ticket>) -> String {
 }
 
 /// The tickets whose comments belong in the brief: on GitHub an answer is a comment.
-pub(super) fn discussed<'a>(map: &'a Map, ticket: &'a Ticket) -> impl Iterator<Item = &'a Ticket> {
+fn discussed<'a>(map: &'a Map, ticket: &'a Ticket) -> impl Iterator<Item = &'a Ticket> {
     let blockers = ticket.blockers.iter().take(MOST_BLOCKERS).filter_map(|blocker| on_map(map, blocker));
     blockers.filter(|blocker| blocker.state.is_finished()).chain([ticket])
 }
 
-pub(super) fn with_comments(
-    map: &Map,
-    ticket: Option<&Ticket>,
-    comments: &BTreeMap<Source, Vec<Comment>>,
-) -> String {
+fn with_comments(map: &Map, ticket: Option<&Ticket>, comments: &BTreeMap<Source, Vec<Comment>>) -> String {
     let outline = Outline::parse(&map.body);
     let section = |heading| body::section(&map.body, &outline, heading).unwrap_or_default().to_owned();
     let or = |text: String, other: &dyn Fn() -> String| if text.is_empty() { other() } else { text };
@@ -66,13 +64,17 @@ pub(super) fn with_comments(
         }
     }
     parts.retain(|part| !part.text.trim().is_empty() || part.heading.starts_with("## Ticket"));
-    let share = fair_share(parts.iter().map(|part| part.text.trim().len()).collect());
     let mut brief = format!("# {} ({})\n", clip(&map.title, 200), clip(map.source.as_str(), 200));
-    for Part { heading, text, source } in &parts {
-        let text = text.trim();
-        brief += &format!("\n{}\n\n{}\n", clip(heading, 400), clip(text, share));
+    let above = |part: &Part| format!("\n{}\n\n", clip(&part.heading, 400));
+    let below = |part: &Part| format!("[Cut here. The rest is in {}.]\n", clip(part.source.as_str(), 200));
+    let frames: usize = parts.iter().map(|part| above(part).len() + below(part).len()).sum();
+    let room = (USUAL_BYTES as usize).saturating_sub(brief.len() + frames);
+    let share = fair_share(room, parts.iter().map(|part| part.text.trim().len()).collect());
+    for part in &parts {
+        let text = part.text.trim();
+        brief += &format!("{}{}\n", above(part), clip(text, share));
         if text.len() > share {
-            brief += &format!("[Cut here. The rest is in {}.]\n", clip(source.as_str(), 200));
+            brief += &below(part);
         }
     }
     brief
@@ -133,9 +135,9 @@ fn discussion(ticket: &Ticket, comments: &BTreeMap<Source, Vec<Comment>>) -> Str
 }
 
 /// The most that any one part may take: short parts leave what they do not need to the long ones.
-fn fair_share(mut lengths: Vec<usize>) -> usize {
+fn fair_share(room: usize, mut lengths: Vec<usize>) -> usize {
     lengths.sort_unstable();
-    let mut left = BUDGET;
+    let mut left = room;
     for (index, length) in lengths.iter().enumerate() {
         let share = left / (lengths.len() - index);
         if *length > share {
@@ -143,7 +145,7 @@ fn fair_share(mut lengths: Vec<usize>) -> usize {
         }
         left -= length;
     }
-    BUDGET
+    room
 }
 
 #[cfg(test)]
@@ -152,7 +154,7 @@ mod tests {
 
     #[test]
     fn long_parts_share_what_short_ones_leave() {
-        assert_eq!(fair_share(vec![10, 19_990]), BUDGET);
-        assert_eq!(fair_share(vec![90_000, 2_000, 50_000]), 9_000);
+        assert_eq!(fair_share(20_000, vec![10, 19_990]), 20_000);
+        assert_eq!(fair_share(20_000, vec![90_000, 2_000, 50_000]), 9_000);
     }
 }
