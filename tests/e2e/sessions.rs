@@ -4,10 +4,12 @@ use perseverance_core::{
     Home, Platform, Wake,
     agent::prompt::Verb,
     env::{Environment, Harvests},
-    session::{Record, SessionId, Sessions, Stage},
+    model::State,
+    session::{Checkout, Continuity, Record, SessionId, Sessions, Stage},
     settings::Settings,
     store::Store,
     terminal::Activity,
+    tools::{Access, Change},
     tracker::Feed,
 };
 
@@ -18,27 +20,25 @@ use crate::support::{
 };
 
 /// What one window has.
-struct Instance<'a> {
+pub struct Instance<'a> {
     sandbox: &'a Sandbox,
-    sessions: Sessions,
-    feed: Feed,
+    pub sessions: Sessions,
+    pub feed: Feed,
 }
 
 impl<'a> Instance<'a> {
-    fn new(sandbox: &'a Sandbox, claude: Option<&ScriptedClaude>, research_ceiling: u8) -> Self {
+    pub fn new(sandbox: &'a Sandbox, claude: Option<&ScriptedClaude>, research_ceiling: u8) -> Self {
         perseverance_core::own::use_binary(Sandbox::BINARY);
         let path =
             std::env::join_paths([&sandbox.bin].into_iter().chain(claude.map(|claude| &claude.folder)))
                 .unwrap();
-        let harvests = Harvests::fixed(Environment::new(
-            Platform::HERE,
-            [("PATH", path), ("HOME", sandbox.home.clone().into())],
-        ));
+        let variables = sandbox.variables.iter().map(|(name, value)| (name.as_str(), value.into()));
+        let variables = variables.chain([("PATH", path), ("HOME", sandbox.home.clone().into())]);
+        let harvests = Harvests::fixed(Environment::new(Platform::HERE, variables));
         let home = Home::at(&sandbox.data).unwrap();
         let store = Store::open(&home).unwrap();
         let feed = Feed::open(sandbox.project.clone(), store.clone(), harvests.clone(), Wake::nobody());
         let sessions = Sessions::new(
-            home,
             store,
             harvests,
             Settings { research_ceiling, ..Settings::default() },
@@ -49,13 +49,26 @@ impl<'a> Instance<'a> {
         Self { sandbox, sessions, feed }
     }
 
-    fn record(&self, verb: Verb, ticket: usize) -> Record {
+    pub fn record(&self, verb: Verb, ticket: usize) -> Record {
         let map = self.feed.snapshot().maps[0].clone();
         Record::new(&self.sandbox.project, verb).on(&map, Some(&map.tickets[ticket - 1]))
     }
 
     fn start(&self, ticket: usize) -> SessionId {
         self.sessions.open(self.record(Verb::Start, ticket), self.feed.clone())
+    }
+
+    pub fn saved(&self, id: SessionId) -> Record {
+        Record::clone(&self.sessions.roster().get(id).unwrap().record)
+    }
+
+    /// Returns once the start is decided.
+    pub fn resume(&self, record: Record) {
+        let before = record.started;
+        let id = self.sessions.open(record, self.feed.clone());
+        wait_for("the resume", || {
+            self.saved(id).started != before && !matches!(self.stage(id), Stage::Starting)
+        });
     }
 
     fn stage(&self, id: SessionId) -> Stage {
@@ -68,7 +81,7 @@ impl<'a> Instance<'a> {
         error.to_string()
     }
 
-    fn wait_for(&self, id: SessionId, activity: impl Fn(Activity) -> bool) {
+    pub fn wait_for(&self, id: SessionId, activity: impl Fn(Activity) -> bool) {
         wait_for("the session's activity", || {
             self.sessions.roster().get(id).unwrap().activity().is_some_and(&activity)
         });
@@ -142,9 +155,7 @@ fn a_conversation_that_the_agent_never_wrote_down_starts_from_the_ticket() {
         !again.insert(Instance::new(&sandbox, Some(&claude), 4)).sessions.roster().sessions.is_empty()
     });
     let window = again.unwrap();
-    wait_for("the claim", || {
-        window.feed.snapshot().maps[0].tickets[0].state == perseverance_core::model::State::Claimed
-    });
+    wait_for("the claim", || window.feed.snapshot().maps[0].tickets[0].state == State::Claimed);
     window.sessions.open(Record::clone(&window.sessions.roster().sessions[0].record), window.feed.clone());
     assert_eq!(claude.launch(2).field("Verb").unwrap(), "resume");
 }
@@ -204,7 +215,95 @@ fn resume_waits_for_the_last_sessions_processes_to_go() {
 
     window.sessions.end(id);
     window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
-    let record = Record::clone(&window.sessions.roster().get(id).unwrap().record);
-    window.sessions.open(record, window.feed.clone());
+    window.resume(window.saved(id));
     assert_eq!(claude.launch(3).arguments, ["--resume", &claude.launch(1).arguments[1]]);
+}
+
+/// It lists one conversation once a file called `mended` is there, and logs how it was started.
+const OPENCODE: &str = r#"#!/usr/bin/env sh
+case $1 in
+  session) [ -e mended ] || { echo 'database is locked' >&2; exit 1; }
+           echo '[{"id": "ses_1", "created": 99999999999999}]' ;;
+  export) cat prompt ;;
+  -s) echo "continued $2" >>starts; exec sleep 600 ;;
+  *) printf %s "$1" >prompt; echo new >>starts; exec sleep 600 ;;
+esac
+"#;
+
+#[test]
+fn a_failed_lookup_starts_nothing_and_keeps_the_conversation() {
+    let (sandbox, _) = project(&[("One", "task")]);
+    let program = sandbox.write("../bin/opencode", OPENCODE);
+    std::fs::set_permissions(program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let window = Instance::new(&sandbox, None, 4);
+    let id = window.start(1);
+    let started = |starts: &str| wait_for(starts, || sandbox.read("starts") == starts);
+    let end_and_resume = || {
+        window.wait_for(id, |_| true);
+        window.sessions.end(id);
+        window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+        window.resume(window.saved(id));
+        window.refusal(id)
+    };
+    started("new\n");
+    assert!(end_and_resume().contains("database is locked"));
+
+    let mended = sandbox.write("mended", "");
+    window.resume(window.saved(id));
+    started("new\ncontinued ses_1\n");
+
+    std::fs::remove_file(mended).unwrap();
+    end_and_resume();
+    assert_eq!(window.saved(id).continuity, Continuity::Unknown);
+    window.resume(Record { continuity: Continuity::Declined, ..window.saved(id) });
+    started("new\ncontinued ses_1\nnew\n");
+    assert_eq!(window.saved(id).continuity, Continuity::Kept);
+}
+
+#[test]
+fn closing_a_session_that_another_window_has_resumed_leaves_it_resumable() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let store = Store::open(&Home::at(&sandbox.data).unwrap()).unwrap();
+    let [resumed, other] = [Verb::Chart; 2].map(|verb| Record::new(&sandbox.project, verb));
+    [&resumed, &other].into_iter().for_each(|record| store.save_session(record).unwrap());
+    let [first, second] = [(); 2].map(|()| Instance::new(&sandbox, Some(&claude), 4));
+    first.sessions.open(resumed.clone(), first.feed.clone());
+    first.wait_for(resumed.id, |_| true);
+
+    [resumed.id, other.id].into_iter().for_each(|id| second.sessions.dismiss(id));
+    let unfinished =
+        || store.unfinished_sessions().unwrap().iter().map(|record| record.id).collect::<Vec<_>>();
+    wait_for("the other to be closed", || !unfinished().contains(&other.id));
+    drop(first);
+    assert_eq!(unfinished(), [resumed.id]);
+}
+
+#[test]
+fn tools_that_a_setting_took_away_come_back_at_the_next_start() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let store = Store::open(&Home::at(&sandbox.data).unwrap()).unwrap();
+    store.set_setting(Some(&sandbox.project), "tools", &Access::Commands).unwrap();
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    let record = window.record(Verb::Start, 1);
+    store.change_control(&record.id.to_string(), Change::Limit(Access::Off)).unwrap();
+    let id = window.sessions.open(record, window.feed.clone());
+    window.wait_for(id, |_| true);
+    assert_eq!(store.control(&id.to_string()).unwrap().access, Access::Commands);
+}
+
+#[test]
+fn a_session_whose_worktree_is_gone_carries_its_claim_on() {
+    let (sandbox, claude) = project(&[("One", "task")]);
+    let window = Instance::new(&sandbox, Some(&claude), 4);
+    let id = window.start(1);
+    window.wait_for(id, |activity| activity == Activity::NeedsYou);
+    wait_for("the claim", || window.feed.snapshot().maps[0].tickets[0].state == State::Claimed);
+    window.sessions.end(id);
+    window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+
+    let checkout = Some(Checkout { path: sandbox.root.join("removed"), branch: "research/1".into() });
+    window.resume(Record { checkout, ..window.saved(id) });
+    assert!(matches!(window.stage(id), Stage::Launched(..)), "{}", window.refusal(id));
+    assert_eq!(claude.launch(2).field("Verb").unwrap(), "resume");
+    assert_eq!(window.saved(id).continuity, Continuity::Broken);
 }

@@ -14,6 +14,7 @@ mod shim;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use complaints::readable;
 pub use environment::Environment;
 pub use harvest::{Harvest, Outcome};
 pub use harvests::Harvests;

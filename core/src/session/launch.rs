@@ -1,11 +1,17 @@
 //! From a record to a program that is ready to run. Every step may wait, so this has a thread of its own.
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Checkout, Conversation, Record, conversation::agents_own_id, offer, worktree};
+use super::{Checkout, Continuity, Conversation, Record, conversation::agents_own_id, offer, worktree};
 use crate::{
     Context, Error, Home, Result,
     agent::{
@@ -15,24 +21,21 @@ use crate::{
     env::{Environment, Prepared},
     git::Git,
     model::{Map, MapId, Source, State, Ticket, Tracker},
+    store::Store,
     tracker::Feed,
 };
 
 const FRESH_READ: Duration = Duration::from_secs(6);
 
 pub struct Launch<'a> {
-    pub home: &'a Home,
+    pub store: &'a Store,
     pub setup: &'a AgentSetup,
     pub environment: &'a Environment,
     pub feed: &'a Feed,
 }
 
 /// The agents that can be started in a folder, in order of preference.
-pub fn installed_agents(
-    setup: &AgentSetup,
-    environment: &Environment,
-    folder: &std::path::Path,
-) -> Vec<Agent> {
+pub fn installed_agents(setup: &AgentSetup, environment: &Environment, folder: &Path) -> Vec<Agent> {
     let found = |agent: &Agent| {
         setup.command(agent).first().is_some_and(|name| environment.find(name, folder).is_some())
     };
@@ -58,24 +61,29 @@ pub fn prompt_overrides(home: &Home) -> Result<BTreeMap<String, String>> {
 }
 
 impl Launch<'_> {
-    /// Fills in the record's agent, checkout and conversation on the way.
+    /// Fills in the record's agent, checkout, conversation and continuity on the way.
     pub fn prepare(&self, record: &mut Record) -> Result<Prepared> {
         if !record.folder.is_dir() {
             return Err(Error::failed(format!("{} is not there any more.", record.folder.display()))
                 .hint("Put it back, or Locate it in the sidebar."));
         }
-        if record.checkout.as_ref().is_some_and(|checkout| !checkout.path.is_dir()) {
-            record.checkout = None;
-            record.conversation = None;
-        }
+        let lost_checkout = record.checkout.take_if(|checkout| !checkout.path.is_dir()).is_some();
         if record.verb == Verb::Shell {
             return self.environment.prepare(&for_terminal(self.environment.login_shell()), record.cwd());
         }
         let agent = self.agent(record)?;
         record.agent = Some(agent.clone());
-        let same_agent = record.conversation.as_ref().is_some_and(|conversation| conversation.agent == agent);
-        let mut plan = match same_agent.then(|| agents_own_id(record, self.setup, self.environment)).flatten()
-        {
+        let wanted = record.conversation.as_ref().filter(|_| record.continuity != Continuity::Declined);
+        let found = match wanted.filter(|conversation| conversation.agent == agent && !lost_checkout) {
+            Some(conversation) => agents_own_id(conversation, record.cwd(), self.setup, self.environment),
+            None => Ok(None),
+        };
+        record.continuity = match found {
+            Err(_) => Continuity::Unknown,
+            Ok(None) if wanted.is_some() => Continuity::Broken,
+            Ok(_) => Continuity::Kept,
+        };
+        let mut plan = match found? {
             Some(id) => self.setup.plan(&agent, Opening::Continue { id: &id })?,
             None => {
                 let conversation = self.begin(record, agent.clone())?;
@@ -116,7 +124,7 @@ impl Launch<'_> {
             // A Markdown map's files must stay the ones in the folder.
             if record.is_research() && record.tracker == Tracker::GitHub && record.checkout.is_none() {
                 let git = Git::new(self.environment, &record.folder)?;
-                let made = worktree::create(&git, self.home, &worktree::research_branch(&ticket))?;
+                let made = worktree::create(&git, self.store.home(), &worktree::research_branch(&ticket))?;
                 record.checkout = Some(Checkout { path: made.folder_for(&git)?, branch: made.branch });
             }
         }
@@ -136,7 +144,7 @@ impl Launch<'_> {
             note: &record.note,
             branch: record.checkout.as_ref().map(|checkout| checkout.branch.as_str()),
         };
-        let prompt = prompt::render(facts, &prompt_overrides(self.home)?)?;
+        let prompt = prompt::render(facts, &prompt_overrides(self.store.home())?)?;
         Ok(Conversation { agent, id, prompt, began: Timestamp::now(), place: record.cwd().to_owned() })
     }
 

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use key::TicketKey;
 pub(crate) use launch::read_ticket;
 pub use launch::{installed_agents, prompt_folder, prompt_overrides};
-pub use record::{Checkout, Conversation, Record, SessionId};
+pub use record::{Checkout, Continuity, Conversation, Record, SessionId};
 pub use roster::{Roster, Session, Stage, Worked};
 pub use sessions::Sessions;
 pub use tools::limit_tools;

@@ -45,6 +45,8 @@ pub struct Record {
     pub checkout: Option<Checkout>,
     /// Set once an agent has been started.
     pub conversation: Option<Conversation>,
+    #[serde(skip)]
+    pub continuity: Continuity,
     /// Which of our tools it was last started with.
     #[serde(default)]
     pub tools: Access,
@@ -68,6 +70,20 @@ pub struct Conversation {
     pub place: PathBuf,
 }
 
+/// What became of the conversation that it had, at its last start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Continuity {
+    /// It was continued, or there was none.
+    #[default]
+    Kept,
+    /// It could not be continued, so a new one began.
+    Broken,
+    /// The search for it failed, so nothing began.
+    Unknown,
+    /// The person asks for a new one.
+    Declined,
+}
+
 impl Record {
     pub fn new(folder: &Path, verb: Verb) -> Self {
         Self {
@@ -82,6 +98,7 @@ impl Record {
             note: String::new(),
             checkout: None,
             conversation: None,
+            continuity: Continuity::Kept,
             tools: Access::Off,
             started: Timestamp::now(),
         }

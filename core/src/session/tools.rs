@@ -16,11 +16,15 @@ impl Launch<'_> {
         if record.tools == Access::Off {
             return Ok(());
         }
-        let mut grant = Grant::new(Owner::session(record.id.to_string()), record.cwd(), record.tools);
+        let owner = record.id.to_string();
+        if self.store.control(&owner)?.access < record.tools {
+            self.store.change_control(&owner, Change::Restart)?;
+        }
+        let mut grant = Grant::new(Owner::session(owner), record.cwd(), record.tools);
         // By its file or URL, which stays the same when tickets are renumbered.
         let ticket = record.ticket.as_ref().map(|ticket| TicketId(ticket.source.as_str().to_owned()));
         grant.subject = Subject { folder: record.folder.clone(), map: record.map_id().cloned(), ticket };
-        grant.server(self.home, self.environment)?.attach(agent, plan)
+        grant.server(self.store.home(), self.environment)?.attach(agent, plan)
     }
 }
 

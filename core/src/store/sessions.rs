@@ -11,6 +11,9 @@ use crate::{
     session::{Record, SessionId, Worked},
 };
 
+/// Of the finished ones, which are kept so that a ticket's conversation can be continued.
+const MOST_KEPT: u32 = 5000;
+
 const READING: &str = "Could not read the earlier sessions";
 const SAVING: &str = "Could not save the session";
 
@@ -40,10 +43,23 @@ impl Store {
         })
     }
 
+    /// Also deletes the finished sessions that nothing can ask for: all but the last on each ticket.
     pub fn finish_session(&self, id: SessionId) -> Result<()> {
         self.with(SAVING, |db| {
-            db.execute("UPDATE sessions SET unfinished = 0 WHERE id = ?1 AND unfinished", [id.to_string()])
-                .map(drop)
+            let finishing = db.transaction()?;
+            finishing.execute(
+                "UPDATE sessions SET unfinished = 0 WHERE id = ?1 AND unfinished",
+                [id.to_string()],
+            )?;
+            finishing.execute(
+                "DELETE FROM sessions WHERE rowid NOT IN (
+                     SELECT row FROM (SELECT rowid AS row, max(started_at) AS last FROM sessions
+                                      WHERE ticket IS NOT NULL GROUP BY folder, ticket)
+                     ORDER BY last DESC LIMIT ?1)
+                 AND NOT unfinished",
+                [MOST_KEPT],
+            )?;
+            finishing.commit()
         })
     }
 
@@ -76,5 +92,26 @@ impl Store {
             }
             Ok(worked)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Home, store::Store};
+
+    #[test]
+    fn of_the_finished_sessions_only_the_last_on_each_ticket_is_kept() {
+        let data = tempfile::tempdir().unwrap();
+        let store = Store::open(&Home::at(data.path()).unwrap()).unwrap();
+        let rows =
+            "INSERT INTO sessions VALUES ('earlier', 'a', 't', 1, 0, ''), ('last', 'a', 't', 3, 0, ''),
+            ('elsewhere', 'b', 't', 1, 0, ''), ('chart', 'a', NULL, 4, 0, ''), ('open', 'a', 't', 2, 1, '')";
+        store.with("", |db| db.execute(rows, [])).unwrap();
+        store.finish_session(super::Record::new("a".as_ref(), crate::agent::prompt::Verb::Ask).id).unwrap();
+        let left = "SELECT group_concat(id ORDER BY id) FROM sessions";
+        assert_eq!(
+            store.with("", |db| db.query_row(left, [], |row| row.get::<_, String>(0))).unwrap(),
+            "elsewhere,last,open"
+        );
     }
 }

@@ -60,8 +60,7 @@ impl<'a> Instance<'a> {
         let store = Store::open(&Home::at(&sandbox.data).unwrap()).unwrap();
         let feed = Feed::open(sandbox.project.clone(), store.clone(), harvests.clone(), Wake::nobody());
         let settings = Settings { research_ceiling, ..Settings::default() };
-        let sessions =
-            Sessions::new(store.home().clone(), store.clone(), harvests.clone(), settings, Wake::nobody());
+        let sessions = Sessions::new(store.clone(), harvests.clone(), settings, Wake::nobody());
         let unattended = Unattended::new(store.clone(), harvests, sessions.clone(), Wake::nobody());
         wait_for("the map", || !feed.snapshot().maps.is_empty());
         Self { sandbox, store, sessions, unattended, feed }

@@ -1,6 +1,7 @@
 //! Tests with the real agent CLIs. Each is `#[ignore]`d; `tests/real` installs the CLIs and runs them.
 
 mod loops;
+mod sessions;
 mod standin;
 mod terminal;
 mod tools;

@@ -143,8 +143,7 @@ impl Window {
             scene.folders.push(Listed { path: known.path, missing: false, maps, last_map: known.last_map });
         }
         let harvests = Harvests::new(wake.clone());
-        let sessions =
-            Sessions::new(home, store.clone(), harvests.clone(), scene.settings.clone(), wake.clone());
+        let sessions = Sessions::new(store.clone(), harvests.clone(), scene.settings.clone(), wake.clone());
         or_say(sessions.restore(), &mut scene.troubles);
         let unattended = Unattended::new(store.clone(), harvests.clone(), sessions.clone(), wake.clone());
 

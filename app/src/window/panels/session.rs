@@ -3,7 +3,7 @@
 use eframe::egui::{Align, Key, Layout, Rect, Ui, UiBuilder, vec2};
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
-    session::{Session, Stage, folder_name},
+    session::{Continuity, Record, Session, Stage, folder_name},
     terminal::{Activity, Terminal},
     tools::{Access, Change},
 };
@@ -79,6 +79,9 @@ fn bar(ui: &mut Ui, frame: &mut Frame, session: &Session) {
         && let Some(message) = status.message.as_ref().filter(|_| standing.mark == Mark::NeedsYou)
     {
         words = words.fact(message, theme.attention, theme);
+    }
+    if record.continuity == Continuity::Broken && !done {
+        words = words.fact("New conversation: the last one was not found", theme.attention, theme);
     }
     let supervised = Supervised::session(session);
     if let Some(restraint) = supervised.as_ref().and_then(|supervised| supervised.restraint(scene)) {
@@ -162,6 +165,10 @@ fn without_a_screen(ui: &mut Ui, frame: &mut Frame, session: &Session) {
     notice(ui, Standing::of_session(session).mark, &message, hint.as_deref(), |ui| {
         let step = verbs::after(scene, frame.view, session);
         let main = step.as_ref().map(|step| (Button::primary(&step.label).show(ui), step.command.clone()));
+        if record.continuity == Continuity::Unknown && !session.is_live() {
+            let anew = Record { continuity: Continuity::Declined, ..Record::clone(record) };
+            frame.button(ui, Button::new("Start a new conversation"), Command::Launch(anew.into()));
+        }
         let close = Button::new(if session.is_live() { "Withdraw" } else { "Close" }).show(ui);
         if frame.claims_keys(ui, Side::Work) {
             // A refusal arrives by itself, perhaps while the person types ahead for the agent.

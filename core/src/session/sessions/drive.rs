@@ -6,7 +6,7 @@ use super::{Shared, Slot};
 use crate::{
     Error, Result,
     agent::prompt::Verb,
-    session::{Record, Session, SessionId, Stage, launch::Launch},
+    session::{Continuity, Record, Session, SessionId, Stage, launch::Launch},
     terminal::{Activity, Terminal},
     tracker::Feed,
 };
@@ -16,10 +16,20 @@ impl Shared {
         self.change(|state| state.slot(id).map(|slot| update(&mut slot.session)));
     }
 
-    pub(super) fn finish(&self, id: SessionId) {
-        if let Err(error) = self.store.finish_session(id) {
-            tracing::warn!("{error}");
-        }
+    /// Held by the window in which the session is live. `None` means that another has it.
+    pub(super) fn lock(&self, id: SessionId) -> Result<Option<File>> {
+        self.store.home().lock(&format!("session {id}"))
+    }
+
+    /// Stores that a session has left the roster for good, unless another window has resumed it.
+    pub(super) fn retire(&self, id: SessionId) {
+        let retired = self.lock(id).and_then(|lock| match lock {
+            Some(_held) => {
+                self.store.finish_session(id).and_then(|()| self.store.forget_control(&id.to_string()))
+            }
+            None => Ok(()),
+        });
+        warn(retired);
     }
 
     pub(super) fn drive(&self, mut record: Record, feed: Feed) {
@@ -39,18 +49,23 @@ impl Shared {
         let (ended, quitting) =
             self.change(|state| (state.slot(id).is_none_or(|slot| slot.ended), state.quitting));
         if !locks.is_empty() && (ended || (exited_by_itself && !quitting)) {
-            self.finish(id);
+            warn(self.store.finish_session(id));
         }
         drop(locks);
-        self.change(|state| {
+        let is_listed = self.change(|state| {
             if let Some(slot) = state.slot(id) {
                 slot.driven = false;
                 if let Err(error) = launched {
                     slot.session.stage = Stage::Refused(error);
+                    Arc::make_mut(&mut slot.session.record).continuity = record.continuity;
                 }
             }
             state.slots.retain(|slot| slot.driven || !slot.dismissed);
+            state.slot(id).is_some()
         });
+        if !is_listed {
+            self.retire(id);
+        }
     }
 
     /// `None` if it was called off first.
@@ -62,8 +77,8 @@ impl Shared {
         };
         self.wait_for_closed_sessions(record);
         if record.verb != Verb::Shell {
-            let own = self.home.lock(&format!("session {id}"))?.ok_or_else(held)?;
-            let ticket = record.key().map(|key| key.lock(&self.home)?.ok_or_else(held)).transpose()?;
+            let own = self.lock(id)?.ok_or_else(held)?;
+            let ticket = record.key().map(|key| key.lock(self.store.home())?.ok_or_else(held)).transpose()?;
             locks.extend(std::iter::once(own).chain(ticket));
         }
         if let Some(ticket) =
@@ -80,19 +95,22 @@ impl Shared {
         let harvest = self.harvests.get(Some(&record.folder));
         let (settings, size) = self.change(|state| (state.settings.clone(), state.size));
         let mut launching = record.clone();
-        if launching.verb != Verb::Shell && launching.agent.is_none() {
-            launching.agent = self.store.setting(Some(&record.folder), "agent")?.flatten().or(settings.agent);
-        }
         if launching.verb != Verb::Shell {
+            let folders = self.store.setting(Some(&record.folder), "agent")?.flatten();
+            launching.agent = launching.agent.or(folders).or(settings.agent);
             launching.tools = self.store.setting(Some(&record.folder), "tools")?.unwrap_or_default();
         }
         let launch = Launch {
-            home: &self.home,
+            store: &self.store,
             setup: &settings.agents,
             environment: &harvest.environment,
             feed: &feed,
         };
-        let prepared = launch.prepare(&mut launching)?;
+        let prepared = launch.prepare(&mut launching).inspect_err(|_| {
+            if launching.continuity == Continuity::Unknown {
+                record.continuity = Continuity::Unknown;
+            }
+        })?;
         if self.state.lock().is_called_off(id) {
             return Ok(None);
         }
@@ -150,5 +168,12 @@ impl Shared {
             self.changed.wait(&mut state);
         }
         false
+    }
+}
+
+/// At worst a closed session is listed once more as interrupted. The store itself tells of a bad disk.
+fn warn(outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!("{error}");
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::{Record, Roster, Session, SessionId, Stage, roster::Worked};
 use crate::{
-    Home, Result, Wake,
+    Result, Wake,
     env::Harvests,
     settings::Settings,
     store::Store,
@@ -22,7 +22,6 @@ use crate::{
 pub struct Sessions(Arc<Shared>);
 
 struct Shared {
-    home: Home,
     store: Store,
     harvests: Harvests,
     wake: Wake,
@@ -83,7 +82,7 @@ impl State {
 }
 
 impl Sessions {
-    pub fn new(home: Home, store: Store, harvests: Harvests, settings: Settings, wake: Wake) -> Self {
+    pub fn new(store: Store, harvests: Harvests, settings: Settings, wake: Wake) -> Self {
         let size = Size { columns: 100, rows: 36 };
         let state = State {
             slots: Vec::new(),
@@ -93,22 +92,15 @@ impl Sessions {
             unattended: 0,
             quitting: false,
         };
-        Self(Arc::new(Shared {
-            home,
-            store,
-            harvests,
-            wake,
-            state: Mutex::new(state),
-            changed: Condvar::new(),
-        }))
+        Self(Arc::new(Shared { store, harvests, wake, state: Mutex::new(state), changed: Condvar::new() }))
     }
 
     /// Brings back what a quit or a crash interrupted. Waits on the disk.
     pub fn restore(&self) -> Result<()> {
-        let Shared { home, store, .. } = &*self.0;
+        let store = &self.0.store;
         let mut interrupted = store.unfinished_sessions()?;
         // One that is locked is live in another window.
-        interrupted.retain(|record| !matches!(home.lock(&format!("session {}", record.id)), Ok(None)));
+        interrupted.retain(|record| !matches!(self.0.lock(record.id), Ok(None)));
         let worked = Arc::new(store.worked_tickets()?);
         self.0.change(|state| {
             state.slots.extend(interrupted.into_iter().map(|record| Slot::new(record, Stage::Interrupted)));
@@ -206,7 +198,7 @@ impl Sessions {
         let shared = self.0.clone();
         thread::spawn(move || {
             if let Some(replaced) = replaced.filter(|&replaced| replaced != id) {
-                shared.finish(replaced);
+                shared.retire(replaced);
             }
             shared.drive(record, feed);
         });
@@ -249,7 +241,7 @@ impl Sessions {
             if !slot.driven {
                 state.slots.retain(|slot| slot.session.record.id != id);
                 let shared = self.0.clone();
-                thread::spawn(move || shared.finish(id));
+                thread::spawn(move || shared.retire(id));
             }
         });
     }
