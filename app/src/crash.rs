@@ -16,8 +16,9 @@ use crate::logging;
 pub fn guard<T>(window: impl FnOnce() -> Result<T>) -> Result<T> {
     #[cfg(windows)]
     leave_a_console_of_our_own();
-    let log = match logging::start() {
-        Ok(folder) => format!("The log is in {}", folder.display()),
+    let started = logging::start();
+    let log = match &started {
+        Ok(log) => format!("The log is in {}", log.folder.display()),
         Err(error) => format!("There is no log. {}", error.message),
     };
     report_panics(log.clone());

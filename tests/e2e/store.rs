@@ -45,13 +45,6 @@ fn route_warns(mut route: Command) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
-/// The program, started by a shell after `setup`.
-fn after(sandbox: &Sandbox, setup: &str, subcommand: &str) -> Command {
-    let mut command = sandbox.command("bash");
-    command.args(["-ec", &format!("{setup} \"$0\" {subcommand}"), Sandbox::BINARY]);
-    command
-}
-
 #[test]
 fn a_newer_store_stops_a_command_and_is_untouched() {
     let sandbox = project();
@@ -90,13 +83,8 @@ fn a_read_only_store_is_read_and_says_that_it_saves_nothing() {
     let chmod = |mode| {
         assert!(Command::new("chmod").args(["-R", mode]).arg(&sandbox.data).status().unwrap().success())
     };
-    let is_root = sandbox.command("id").arg("-u").output().unwrap().stdout == b"0\n";
-    // Permissions bind root only once it has given up the power to pass them.
-    let bound = is_root
-        .then(|| sandbox.lend("setpriv"))
-        .map_or("exec", |()| "exec setpriv --bounding-set=-dac_override");
     chmod("a-w");
-    let warning = route_warns(after(&sandbox, bound, "route"));
+    let warning = route_warns(sandbox.perseverance_after(sandbox.exec_unprivileged(), "route"));
     chmod("u+w");
     assert!(warning.contains("store.sqlite is read-only"), "{warning}");
     assert!(fs::read(sandbox.data.join("store.sqlite")).unwrap() == before);
@@ -122,7 +110,7 @@ fn a_store_that_cannot_grow_says_so_and_keeps_what_it_had() {
     let sandbox = project();
     let mut saved = vec![save_and_close(&sandbox)];
     let limited = |blocks: u32, subcommand| {
-        after(&sandbox, &format!("trap '' XFSZ; ulimit -f {blocks}; exec"), subcommand)
+        sandbox.perseverance_after(&format!("trap '' XFSZ; ulimit -f {blocks}; exec"), subcommand)
     };
     assert!(route_warns(limited(0, "route")).contains("is full"));
     saved.extend(fill(&mut Client::start(&mut limited(600, "mcp"))));

@@ -48,8 +48,8 @@ pub struct View {
     pub refusal: Option<String>,
     /// The folders whose finished maps are listed.
     pub unfolded: HashSet<PathBuf>,
-    /// Ledger entries up to this moment have been seen.
-    pub changes_seen: Option<Timestamp>,
+    /// The time of the newest ledger entry that has been seen in each folder.
+    pub changes_seen: HashMap<PathBuf, Timestamp>,
     pub terminals: HashMap<SessionId, TerminalView>,
     /// What a terminal would have had room for in the last frame.
     pub terminal_size: Option<Size>,
@@ -64,6 +64,8 @@ pub struct View {
 #[serde(default)]
 pub struct Layout {
     pub size: [f32; 2],
+    /// Of its frame's corner: in points on macOS, and in pixels elsewhere.
+    pub position: Option<[f32; 2]>,
     pub maximized: bool,
     pub folder: Option<PathBuf>,
     pub form: MapForm,
@@ -76,7 +78,7 @@ impl Default for Layout {
     fn default() -> Self {
         let (route_share, graph_share) = (0.355, 0.635);
         let (size, form) = ([1440.0, 880.0], MapForm::Route);
-        Self { size, maximized: false, folder: None, form, route_share, graph_share }
+        Self { size, position: None, maximized: false, folder: None, form, route_share, graph_share }
     }
 }
 
@@ -166,6 +168,12 @@ pub enum Dialog {
         tracker: Tracker,
     },
     Confirm(Box<Question>),
+    /// In place of the folder picker, on a desktop that has none.
+    Folder {
+        path: String,
+        /// The missing folder that is being located.
+        was: Option<PathBuf>,
+    },
     /// Which loop is to take a ticket. `None` is the usual one.
     Unattended {
         errand: Box<Record>,

@@ -156,7 +156,11 @@ impl Shelf {
                 };
                 self.saved = self.reads.iter().map(as_saved).collect();
             }
-            Err(error) => tracing::warn!(%error, "the cache is behind"),
+            Err(error) => {
+                tracing::warn!(%error, "the cache is behind");
+                // The store may now have a trouble to show.
+                board.wake.wake();
+            }
         }
     }
 }

@@ -68,15 +68,36 @@ fn the_size_theme_and_view_are_remembered() {
 }
 
 #[test]
-fn a_folder_deleted_while_open_comes_back_by_itself() {
+fn the_window_comes_back_where_it_was_but_never_off_the_screen() {
     let (sandbox, desktop) = (Sandbox::new(), Desktop::start());
-    write_map(&sandbox, &[("One", "task")]);
-    let mut command = sandbox.perseverance(&[sandbox.project.to_str().unwrap()]);
-    command.current_dir(&sandbox.home);
-    let window = desktop.launch(command);
-    window.wait_for_title("0 of 1");
-    std::fs::remove_dir_all(&sandbox.project).unwrap();
-    window.wait_for_title("folder missing");
-    write_map(&sandbox, &[("One", "task"), ("Two", "task")]);
-    window.wait_for_title("0 of 2");
+    let place = |window: &Window| {
+        let facts = desktop.run("xwininfo", &["-id", &window.id]);
+        let number = |name: &str| facts.split(name).nth(1)?.split_whitespace().next()?.parse::<i32>().ok();
+        ["Absolute upper-left X:", "Absolute upper-left Y:", "Width:", "Height:"]
+            .map(|name| number(name).unwrap())
+    };
+    let reopen = |mut window: Window| {
+        window.press("ctrl+shift+q");
+        assert!(window.wait_for_exit().success());
+        desktop.open(&sandbox, &[])
+    };
+    let put = |window: &Window, x, y| desktop.run("xdotool", &["windowmove", "--sync", &window.id, x, y]);
+    let window = desktop.open(&sandbox, &[]);
+    window.resize(1000, 640);
+    put(&window, "70", "90");
+    let left_at = place(&window);
+    let window = reopen(reopen(window));
+    assert_eq!(place(&window), left_at);
+
+    put(&window, "1400", "900");
+    let window = reopen(window);
+    let [x, y, width, height] = place(&window);
+    // The window manager adds a title bar afterwards, which may push the last rows over the edge.
+    assert!(x + width <= 1602 && y + height <= 1030, "{:?}", place(&window));
+
+    let title_bar = ["mousemove", "--window", &window.id, "--", "200", "-10"];
+    desktop.run("xdotool", &[&title_bar[..], &["click", "--repeat", "2", "--delay", "30", "1"]].concat());
+    wait_for("it to fill the screen", || place(&window)[2] == 1600 && place(&window)[3] > 900);
+    let window = reopen(window);
+    wait_for("it to fill the screen again", || place(&window)[2] == 1600);
 }

@@ -9,13 +9,15 @@ use perseverance::{
     demo::Scenario,
     window::{
         commands::{Action, Command, verbs},
+        scene::Listed,
         view::{Dialog, Item, Page, Tab},
     },
 };
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
-    model::{Map, State, Ticket},
+    model::{Map, State, Ticket, ledger},
     session::{self, Record},
+    tracker::LedgerEntry,
 };
 
 use crate::support::stage::Stage;
@@ -55,6 +57,52 @@ fn arrows_move_the_selection_and_do_not_wrap() {
     }
     harness.key_press(Key::Enter);
     assert_eq!(sent(&mut harness), [Command::Act(Action::Main)]);
+}
+
+#[test]
+fn the_arrows_pass_a_line_that_is_written_twice() {
+    let mut stage = Stage::sample();
+    let mut map = Map::clone(&stage.map());
+    map.fog = Some(["Twice", "Twice", "Once"].map(String::from).into());
+    stage.open(vec![Arc::new(map)]);
+    stage.view.selection = Some(Item::Fog("Twice".into()));
+    let mut harness = show(stage);
+    harness.key_press(Key::ArrowDown);
+    assert_eq!(sent(&mut harness), [Command::Select(Item::Fog("Once".into()))]);
+}
+
+#[test]
+fn a_change_is_new_even_if_the_clock_was_set_back() {
+    let mut stage = Stage::sample();
+    let (before, now) = (stage.map(), stage.scene.now);
+    let changes = ledger::changes(&before, &with_ticket("8", |ticket| ticket.state = State::Claimed).map());
+    let record = |stage: &mut Stage, at| {
+        let entry = LedgerEntry { at, map: before.id.clone(), while_away: false, changes: changes.clone() };
+        Arc::make_mut(&mut stage.scene.open.as_mut().unwrap().snapshot).ledger.insert(0, Arc::new(entry));
+    };
+    record(&mut stage, now);
+    (stage.view.page, stage.view.tab) = (Some(Page::Changes), Tab::Page);
+    let mut harness = show(stage);
+    harness.state_mut().view.tab = Tab::Ticket;
+    record(harness.state_mut(), now - jiff::SignedDuration::from_hours(1));
+    harness.run_steps(2);
+    harness.get_by_label("1 new change");
+}
+
+#[test]
+fn folders_of_one_name_are_told_apart() {
+    let mut stage = Stage::sample();
+    stage.scene.folders.push(Listed { path: "/work/clients/fieldnotes".into(), ..Listed::default() });
+    let harness = show(stage);
+    harness.get_by_label("fieldnotes, in example");
+    harness.get_by_label("fieldnotes, in clients");
+}
+
+#[test]
+fn a_table_with_more_columns_than_fit_is_drawn() {
+    let body = ["|a".repeat(200), "|-".repeat(200), "|b".repeat(200)].join("|\n");
+    let harness = show(with_ticket("4", |ticket| ticket.body = body.into()));
+    assert!(harness.query_all_by_label("a").count() > 10);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use perseverance::{
     demo::Scenario,
     window::view::{Dialog, Page, Side, Tab},
 };
+use perseverance_core::Error;
 
 use crate::support::stage::Stage;
 
@@ -45,7 +46,13 @@ fn the_panels_look_as_recorded() {
     blocked.view.selection = Some(blocked.item("9"));
     let mut palette = Stage::sample();
     palette.view.dialog = Some(Dialog::Palette { query: "sync".into(), chosen: 1 });
+    let mut troubled = with_page(Stage::sample(), Page::Keys);
+    (troubled.view.widened, troubled.view.keys) = (true, Side::Work);
+    let full =
+        Error::failed("Changes cannot be saved: the disk that holds /home/example/store.sqlite is full.");
+    troubled.scene.troubles.push(full.hint("Free some space. What was saved before is safe."));
     let pictures = [
+        ("keys-and-trouble", troubled, Theme::Dark),
         ("first-run", Stage::empty(), Theme::Light),
         ("session", working, Theme::Dark),
         ("ticket", blocked, Theme::Light),

@@ -11,7 +11,7 @@ use super::{Sandbox, wait_for};
 pub const SCREEN: [u64; 2] = [1600, 1000];
 
 /// Ends a process that a test started, even if the test fails.
-struct Started(Child);
+pub struct Started(pub Child);
 
 impl Drop for Started {
     fn drop(&mut self) {
@@ -111,7 +111,8 @@ impl Desktop {
         let mut window = Window { desktop: self, id: String::new(), process };
         wait_for("the window", || {
             assert_eq!(window.process.try_wait().unwrap(), None, "it exited before showing a window");
-            window.id = self.run("xdotool", &["getactivewindow"]);
+            // Not the active window: that may still name a closed one, whose id this one has taken over.
+            window.id = self.run("xdotool", &["getwindowfocus"]);
             self.run("xdotool", &["getwindowpid", &window.id]) == window.process.id().to_string()
         });
         window

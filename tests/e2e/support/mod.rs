@@ -1,4 +1,6 @@
 #[cfg(target_os = "linux")]
+pub mod bus;
+#[cfg(target_os = "linux")]
 pub mod desktop;
 #[cfg(unix)]
 pub mod github;

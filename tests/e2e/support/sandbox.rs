@@ -83,7 +83,27 @@ impl Sandbox {
         command.env("HOME", &self.home).env("PERSEVERANCE_HOME", &self.data).env("PATH", &self.bin);
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         command.env("SHELL", self.bin.join("bash")).env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("DBUS_SESSION_BUS_ADDRESS", self.bus_address());
         command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    /// Nothing listens here unless a test starts a bus, so no notification reaches a real desktop.
+    pub fn bus_address(&self) -> String {
+        format!("unix:path={}", self.root.join("bus").display())
+    }
+
+    /// What a shell starts a program with so that permissions bind it, as they do not bind root.
+    #[cfg(unix)]
+    pub fn exec_unprivileged(&self) -> &'static str {
+        let is_root = self.command("id").arg("-u").output().unwrap().stdout == b"0\n";
+        is_root.then(|| self.lend("setpriv")).map_or("exec", |()| "exec setpriv --bounding-set=-dac_override")
+    }
+
+    /// The program, started by a shell after `setup`.
+    pub fn perseverance_after(&self, setup: &str, arguments: &str) -> Command {
+        let mut command = self.command("bash");
+        command.args(["-ec", &format!("{setup} \"$0\" {arguments}"), Self::BINARY]);
         command
     }
 

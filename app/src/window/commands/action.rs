@@ -2,6 +2,7 @@
 
 use eframe::egui::Key;
 use perseverance_core::{
+    Platform,
     agent::prompt::Verb,
     settings::{Settings, ThemeChoice},
 };
@@ -34,8 +35,10 @@ macro_rules! actions {
                 }
             }
 
-            pub fn chord(self) -> Option<Chord> {
+            pub fn chord(self, platform: Platform) -> Option<Chord> {
                 match self {
+                    // Cmd+M minimises.
+                    Self::Widen if platform == Platform::MacOs => Some(Key::Backslash),
                     $(Self::$action => None$(.or(Some(Key::$key)))?,)*
                     Self::Session(place) => Key::from_name(&(place + 1).to_string()),
                 }
@@ -74,6 +77,7 @@ actions! {
     LightTheme "Use the light theme",
     DarkTheme "Use the dark theme",
     SystemTheme "Follow the system's theme",
+    Dismiss "Dismiss the notices",
     Changes "Changes",
     Loops "Loops" L,
     Diagnostics "Diagnostics",
@@ -87,13 +91,13 @@ impl Action {
         Self::NAMED.iter().copied().chain((0..9).map(Self::Session))
     }
 
-    pub fn of(chord: Chord) -> Option<Self> {
-        Self::all().find(|action| action.chord() == Some(chord))
+    pub fn of(chord: Chord, platform: Platform) -> Option<Self> {
+        Self::all().find(|action| action.chord(platform) == Some(chord))
     }
 
     /// The chord as it is written on this platform, or nothing.
     pub fn keys(self, scene: &Scene) -> String {
-        self.chord().map(|chord| chord.text(scene.platform)).unwrap_or_default()
+        self.chord(scene.platform).map(|chord| chord.text(scene.platform)).unwrap_or_default()
     }
 
     /// What it would do now, or why it cannot.
@@ -164,6 +168,8 @@ impl Action {
             Self::LightTheme => configure(&|settings| settings.theme = ThemeChoice::Light),
             Self::DarkTheme => configure(&|settings| settings.theme = ThemeChoice::Dark),
             Self::SystemTheme => configure(&|settings| settings.theme = ThemeChoice::System),
+            Self::Dismiss if scene.troubles.is_empty() => Err("There are none.".into()),
+            Self::Dismiss => Ok(Command::DismissTroubles(scene.troubles.clone())),
             Self::Changes => verbs::folder(scene).map(|_| Command::ShowPage(Page::Changes)),
             Self::Loops => Ok(Command::ShowPage(Page::Loops)),
             Self::Diagnostics => Ok(Command::ShowPage(Page::Diagnostics)),
@@ -182,12 +188,15 @@ mod tests {
 
     #[test]
     fn no_two_actions_share_a_chord_or_a_label() {
-        for action in Action::all() {
-            assert!(action.chord().is_none_or(|chord| Action::of(chord) == Some(action)), "{action:?}");
+        for platform in [Platform::Linux, Platform::MacOs, Platform::Windows] {
+            for action in Action::all() {
+                let found = action.chord(platform).map(|chord| Action::of(chord, platform));
+                assert!(found.is_none_or(|found| found == Some(action)), "{action:?}");
+            }
         }
         let labels: std::collections::HashSet<_> =
             Action::NAMED.iter().map(|action| action.label()).collect();
         assert_eq!(labels.len(), Action::NAMED.len());
-        assert_eq!(Action::of(Chord(Key::Num9)), Some(Action::Session(8)));
+        assert_eq!(Action::of(Chord(Key::Num9), Platform::Linux), Some(Action::Session(8)));
     }
 }

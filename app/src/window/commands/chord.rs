@@ -6,14 +6,22 @@ use perseverance_core::Platform;
 pub struct Chord(pub Key);
 
 impl Chord {
-    pub fn text(self, platform: Platform) -> String {
-        let key = match self.0 {
+    /// What is held, as it is written.
+    pub fn modifier(platform: Platform) -> &'static str {
+        if platform == Platform::MacOs { "⌘" } else { "Ctrl+Shift" }
+    }
+
+    /// What is pressed, as it is written.
+    pub fn key(self, platform: Platform) -> &'static str {
+        match self.0 {
             Key::Enter if platform == Platform::MacOs => "↩",
-            Key::Plus => "+",
-            Key::Minus => "−",
             key => key.symbol_or_name(),
-        };
-        if platform == Platform::MacOs { format!("⌘{key}") } else { format!("Ctrl+Shift+{key}") }
+        }
+    }
+
+    pub fn text(self, platform: Platform) -> String {
+        let joint = if platform == Platform::MacOs { "" } else { "+" };
+        [Self::modifier(platform), self.key(platform)].join(joint)
     }
 
     /// What a key press may stand for, likeliest first. Shift changes what most keys other than

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 pub use action::Action;
 pub use chord::Chord;
 use perseverance_core::{
+    Error,
     model::{MapId, Source},
     session::{Record, SessionId, worktree::Worktree},
     settings::{FolderSettings, Settings},
@@ -28,7 +29,12 @@ pub enum Command {
     /// A path from outside, which may be anything.
     AddFolder(PathBuf),
     ShowFolder(PathBuf, Option<MapId>),
+    /// Asks where a missing folder is now.
     Locate(PathBuf),
+    MoveFolder {
+        from: PathBuf,
+        to: PathBuf,
+    },
     Forget(PathBuf),
     Unfold(PathBuf),
 
@@ -70,7 +76,7 @@ pub enum Command {
     Follow(String, Option<Source>),
     Reveal(PathBuf),
     Copy(String),
-    DismissTrouble(usize),
+    DismissTroubles(Vec<Error>),
 
     /// Nothing but that.
     Redraw,
@@ -78,6 +84,16 @@ pub enum Command {
     Stage(Scenario),
     /// Without asking.
     Quit,
+}
+
+impl Command {
+    /// Opens `path`, as the new place of the folder that `was` elsewhere if there is one.
+    pub fn open(path: PathBuf, was: Option<PathBuf>) -> Self {
+        match was {
+            Some(from) => Self::MoveFolder { from, to: path },
+            None => Self::AddFolder(path),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,6 @@ use eframe::egui::{Context, ViewportCommand};
 use perseverance_core::{
     session::{Record, canonical_folder, limit_tools, worktree},
     settings::Settings,
-    store::{Store, Trouble},
     tracker::Poke,
 };
 
@@ -23,21 +22,21 @@ impl Window {
                 Err(reason) => self.view.refusal = Some(reason),
             },
 
-            Command::PickFolder => {
-                self.pick("Open a project's folder", |folder| Ok(News::Do(Command::ShowFolder(folder, None))))
-            }
+            Command::PickFolder => self.pick(None),
+            Command::Locate(was) => self.pick(Some(was)),
             Command::AddFolder(path) => {
                 self.jobs.spawn(move || Ok(News::Do(Command::ShowFolder(canonical_folder(&path)?, None))))
+            }
+            Command::MoveFolder { from, to } => {
+                let store = self.store.clone();
+                self.jobs.spawn(move || {
+                    let to = canonical_folder(&to)?;
+                    store.move_folder(&from, &to).map(|()| News::Moved { from, to })
+                });
             }
             Command::ShowFolder(folder, map) => {
                 self.show_folder(folder, map);
                 self.view.give_keys(Side::Map);
-            }
-            Command::Locate(from) => {
-                let store = self.store.clone();
-                self.pick("Where is it now?", move |to| {
-                    store.move_folder(&from, &to).map(|()| News::Moved { from, to })
-                });
             }
             Command::Forget(folder) => self.forget(folder),
             Command::Unfold(folder) => {
@@ -108,6 +107,7 @@ impl Window {
                 self.feeds.values().for_each(|feed| feed.poke(Poke::Harvest));
                 self.scene.report = None;
                 self.look_for_agents();
+                self.look_for_names();
                 self.refresh_page();
             }
             Command::ChooseRemote(repository) => _ = feed.inspect(|feed| feed.choose_remote(&repository)),
@@ -137,12 +137,7 @@ impl Window {
             Command::Follow(link, source) => self.follow(&link, source.as_ref()),
             Command::Reveal(path) => self.jobs.spawn(move || outside::reveal(&path)),
             Command::Copy(text) => ctx.copy_text(text),
-            Command::DismissTrouble(index) => {
-                self.scene.troubles.drain(index..(index + 1).min(self.scene.troubles.len()).max(index));
-                if matches!(self.store.trouble(), Some(Trouble::SetAside(_))) {
-                    self.jobs.save(Store::dismiss_trouble);
-                }
-            }
+            Command::DismissTroubles(read) => self.dismiss(&read),
 
             Command::Redraw => {}
             Command::TryDemo => self.jobs.spawn(outside::run_demo),

@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
-use eframe::egui::{Context, UserAttentionType, ViewportCommand};
+use eframe::egui::{Context, ViewportCommand};
 use perseverance_core::{
     session::{SessionId, Stage, folder_name},
     terminal::Activity,
     tracker::Poke,
 };
 
-use super::{Window, outside};
+use super::Window;
 use crate::window::{
     commands::verbs,
     scene::Scene,
     standing::Standing,
-    view::{Dialog, View},
+    view::{Dialog, Tab, View},
     widgets::visible,
 };
 
@@ -27,7 +27,7 @@ pub struct Attention {
 
 impl Window {
     pub(super) fn attend_to_sessions(&mut self, ctx: &Context, focused: bool) {
-        let scene = &mut self.scene;
+        let (scene, mut calls) = (&mut self.scene, Vec::new());
         self.attention.activities.retain(|id, _| scene.roster.get(*id).is_some());
         scene.unseen.retain(|id| scene.roster.get(*id).is_some());
         for session in &scene.roster.sessions {
@@ -52,20 +52,13 @@ impl Window {
                     || (now, before) == (Activity::TurnFinished, Some(Activity::Working)))
             {
                 scene.unseen.insert(id);
-                if scene.settings.notifications {
-                    let summary =
-                        format!("{}: {}", Standing::of_session(session).word, session.record.title());
-                    outside::notify(
-                        summary,
-                        status.message.clone().unwrap_or_else(|| folder_name(&session.record.folder)),
-                    );
-                    ctx.send_viewport_cmd(ViewportCommand::RequestUserAttention(
-                        UserAttentionType::Informational,
-                    ));
-                }
+                let summary = format!("{}: {}", Standing::of_session(session).word, session.record.title());
+                let body = status.message.clone().unwrap_or_else(|| folder_name(&session.record.folder));
+                calls.push((Tab::Session(id), summary, body));
             }
         }
-        let title = title(scene, &self.view);
+        calls.iter().for_each(|(tab, summary, body)| self.notify(ctx, *tab, summary, body));
+        let title = title(&self.scene, &self.view);
         if title != self.attention.title {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.attention.title = title;

@@ -1,29 +1,25 @@
 //! Brings the scene up to date before each frame. Nothing here waits.
 
-use std::{
-    collections::VecDeque,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::VecDeque, sync::Arc, time::Instant};
 
-use eframe::egui::{Context, Event, Key, ThemePreference};
+use eframe::egui::{Context, Event, Key, ThemePreference, ViewportCommand};
 use jiff::Timestamp;
 use perseverance_core::{
     Error,
     model::{MapId, Phase},
     settings::ThemeChoice,
-    store::Trouble,
+    store::{Store, Trouble},
     tracker::Attention,
 };
 
-use super::{LAYOUT, Window, jobs::News};
+use super::{
+    Window,
+    jobs::{Fact, News},
+};
 use crate::window::{
     commands::verbs,
     view::{Item, Layout, Page, Side, Tab},
 };
-
-/// A window that is being resized is saved no more often than this.
-const SAVE_EVERY: Duration = Duration::from_secs(1);
 
 /// What the host keeps from one frame to the next.
 pub struct Memory {
@@ -34,7 +30,10 @@ pub struct Memory {
     /// The number of the latest request for a report.
     pub report_asked: u64,
     pub runs: super::runs::Seen,
-    saved: (Layout, Instant),
+    /// The folder picker is open.
+    pub picking: bool,
+    /// The layout as it was last saved, and when.
+    pub saved: (Layout, Instant),
     was_focused: bool,
     was_settled: bool,
     store_trouble: Option<Trouble>,
@@ -49,6 +48,7 @@ impl Memory {
             undelivered: 0,
             report_asked: 0,
             runs: Default::default(),
+            picking: false,
             saved,
             was_focused: true,
             was_settled: false,
@@ -60,9 +60,9 @@ impl Memory {
 impl Window {
     pub(super) fn gather(&mut self, ctx: &Context) {
         self.scene.now = Timestamp::now();
-        for news in self.jobs.news() {
-            self.hear(ctx, news);
-        }
+        let news = self.jobs.news();
+        let has_news = !news.is_empty();
+        news.into_iter().for_each(|news| self.hear(ctx, news));
         // While the window is hidden, only the raw input is kept up to date.
         let focused = ctx.input(|input| input.raw.focused && input.viewport().visible() != Some(false));
         self.gather_runs(ctx, focused);
@@ -71,7 +71,10 @@ impl Window {
             self.refresh_page();
         }
         self.memory.was_focused = focused;
-        self.read_feeds(focused);
+        let has_new_read = self.read_feeds(focused);
+        if let Some(scenario) = self.scene.demo.filter(|_| has_news || has_new_read) {
+            scenario.stage(&mut self.scene);
+        }
         self.settle_view();
         self.hear_the_store();
         self.overseer.attend(crate::window::tools::interest(&self.scene, &self.view));
@@ -92,6 +95,15 @@ impl Window {
             News::Do(command) => self.apply(ctx, command),
             News::Trouble(error) if self.scene.troubles.contains(&error) => {}
             News::Trouble(error) => self.scene.troubles.push(error),
+            News::Picked(command) => {
+                self.memory.picking = false;
+                command.into_iter().for_each(|command| self.apply(ctx, command));
+            }
+            News::Clicked(tab) => {
+                self.show_tab(tab);
+                ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+                ctx.send_viewport_cmd(ViewportCommand::Focus);
+            }
             News::Moved { from, to } => {
                 self.scene.folders.retain(|listed| listed.path != to || from == to);
                 let moved = self.scene.folders.iter_mut().find(|listed| listed.path == from);
@@ -105,17 +117,16 @@ impl Window {
                     .iter_mut()
                     .for_each(|listed| listed.missing = paths.contains(&listed.path));
             }
-            News::Settings(path, settings) => {
-                _ = open.filter(|open| open.path == path).map(|open| open.settings = settings)
-            }
-            News::Agents(path, agents, names) => {
-                _ = open
-                    .filter(|open| open.path == path)
-                    .map(|open| (open.agents, open.names) = (Some(agents), names));
-            }
-            News::Worktrees(path, all) => {
-                _ = open.filter(|open| open.path == path).map(|open| open.worktrees = all)
-            }
+            News::About(path, fact) => match (open.filter(|open| open.path == path), fact) {
+                (None, _) => {}
+                (Some(open), Fact::Settings(settings)) => open.settings = settings,
+                (Some(open), Fact::Agents(setup, agents)) if setup == self.scene.settings.agents => {
+                    open.agents = Some(agents)
+                }
+                (Some(_), Fact::Agents(..)) => {}
+                (Some(open), Fact::Names(names)) => open.names = names,
+                (Some(open), Fact::Worktrees(all)) => open.worktrees = all,
+            },
             News::ReplacedPrompts(names) => self.scene.replaced_prompts = names,
             News::Report(number, report) if number == self.memory.report_asked => {
                 self.scene.report = Some(report)
@@ -124,8 +135,9 @@ impl Window {
         }
     }
 
-    fn read_feeds(&mut self, focused: bool) {
-        let scene = &mut self.scene;
+    /// Says whether the folder on screen has a new read.
+    fn read_feeds(&mut self, focused: bool) -> bool {
+        let (scene, mut has_new_read) = (&mut self.scene, false);
         let shown = scene.open.as_ref().map(|open| open.path.clone());
         let has_session =
             |folder: &_| scene.roster.sessions.iter().any(|session| session.record.folder == *folder);
@@ -160,13 +172,15 @@ impl Window {
                 {
                     (listed.missing, listed.maps) = (snapshot.missing, snapshot.summaries.clone());
                 }
-                scene.snapshots.insert(folder.clone(), snapshot.clone());
-            }
-            if let Some(open) = scene.open.as_mut().filter(|_| is_shown) {
-                open.snapshot = snapshot;
-                if let (Some(Item::Ticket(source)), Tab::Ticket) = (&self.view.selection, self.view.tab) {
-                    feed.want_comments(source);
+                if let Some(open) = scene.open.as_mut().filter(|_| is_shown) {
+                    (open.snapshot, has_new_read) = (snapshot.clone(), true);
                 }
+                scene.snapshots.insert(folder.clone(), snapshot);
+            }
+            if let (true, Some(Item::Ticket(source)), Tab::Ticket) =
+                (is_shown, &self.view.selection, self.view.tab)
+            {
+                feed.want_comments(source);
             }
         }
         // The report tells of the binding and the sign-in, which are known only now.
@@ -175,9 +189,7 @@ impl Window {
             self.refresh_page();
         }
         self.memory.was_settled = settled;
-        if let Some(scenario) = self.scene.demo {
-            scenario.stage(&mut self.scene);
-        }
+        has_new_read
     }
 
     /// Fills in a map and a selection where there is none. What the person chose is left alone.
@@ -220,10 +232,6 @@ impl Window {
     }
 
     fn hear_the_store(&mut self) {
-        let said = |trouble: &Trouble| match trouble {
-            Trouble::Failing(error) => error.clone(),
-            Trouble::SetAside(_) => Error::failed(trouble.to_string()),
-        };
         let now = self.store.trouble();
         if now != self.memory.store_trouble {
             let ended = self.memory.store_trouble.as_ref().map(said);
@@ -233,26 +241,18 @@ impl Window {
         }
     }
 
-    fn follow_layout(&mut self, ctx: &Context) {
-        let layout = &mut self.view.layout;
-        let (viewport, dragging) = ctx.input(|input| (input.viewport().clone(), input.pointer.any_down()));
-        layout.maximized = viewport.maximized.unwrap_or(layout.maximized);
-        if !layout.maximized && viewport.fullscreen != Some(true) && viewport.minimized != Some(true) {
-            layout.size = viewport.inner_rect.map_or(layout.size, |rect| rect.size().into());
-        }
-        if *layout != self.memory.saved.0 && !dragging {
-            match SAVE_EVERY.checked_sub(self.memory.saved.1.elapsed()) {
-                Some(wait) => ctx.request_repaint_after(wait),
-                None => self.save_layout(),
-            }
+    pub(super) fn dismiss(&mut self, read: &[Error]) {
+        self.scene.troubles.retain(|error| !read.contains(error));
+        if matches!(&self.memory.store_trouble, Some(told @ Trouble::SetAside(_)) if read.contains(&said(told)))
+        {
+            self.jobs.save(Store::dismiss_trouble);
         }
     }
+}
 
-    pub(super) fn save_layout(&mut self) {
-        let layout = self.view.layout.clone();
-        if layout != self.memory.saved.0 {
-            self.memory.saved = (layout.clone(), Instant::now());
-            self.jobs.save(move |store| store.set_setting(None, LAYOUT, &layout));
-        }
+fn said(trouble: &Trouble) -> Error {
+    match trouble {
+        Trouble::Failing(error) => error.clone(),
+        Trouble::SetAside(_) => Error::failed(trouble.to_string()),
     }
 }

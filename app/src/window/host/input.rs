@@ -11,7 +11,7 @@ use crate::window::{
 };
 
 fn action_of(event: &Event, scene: &Scene) -> Option<Action> {
-    Chord::pressed(event, scene.platform).find_map(Action::of)
+    Chord::pressed(event, scene.platform).find_map(|chord| Action::of(chord, scene.platform))
 }
 
 /// Takes our chords out of the input, so that no terminal gets them.

@@ -5,31 +5,42 @@ use std::{path::PathBuf, thread, time::Duration};
 use crossbeam_channel::{Receiver, Sender};
 use perseverance_core::{
     Error, Result, Wake,
-    agent::Agent,
+    agent::{Agent, AgentSetup},
     diagnostics::Report,
     session::worktree::{Risk, Worktree},
     settings::FolderSettings,
-    store::Store,
+    store::{Store, Trouble},
 };
 
-use crate::window::commands::Command;
+use crate::window::{commands::Command, view::Tab};
 
 pub enum News {
     Nothing,
     Do(Command),
     Trouble(Error),
+    /// The folder picker has closed, and this follows.
+    Picked(Option<Command>),
+    /// The desktop notification about this tab was clicked.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Clicked(Tab),
     Moved {
         from: PathBuf,
         to: PathBuf,
     },
     Missing(Vec<PathBuf>),
-    Settings(PathBuf, FolderSettings),
-    /// The agents found in a folder, and the person's names there.
-    Agents(PathBuf, Vec<Agent>, Vec<String>),
-    Worktrees(PathBuf, Vec<(Worktree, Vec<Risk>)>),
+    /// It counts only if that folder is still on screen.
+    About(PathBuf, Fact),
     ReplacedPrompts(Vec<String>),
     /// With the number of the request that it answers.
     Report(u64, Report),
+}
+
+pub enum Fact {
+    Settings(FolderSettings),
+    /// With the commands that were looked for, which may have been edited since.
+    Agents(AgentSetup, Vec<Agent>),
+    Names(Vec<String>),
+    Worktrees(Vec<(Worktree, Vec<Risk>)>),
 }
 
 type StoreJob = Box<dyn FnOnce(&Store) -> Result<News> + Send>;
@@ -60,10 +71,15 @@ impl Jobs {
         let reporting = reporter.clone();
         thread::spawn(move || {
             for job in queue {
+                let before = store.trouble();
+                let (outcome, after) = (job(&store), store.trouble());
                 // A store that is failing says so itself, once, for as long as it lasts.
-                let outcome = job(&store)
-                    .or_else(|error| store.trouble().map(|_| News::Do(Command::Redraw)).ok_or(error));
-                reporting.report(outcome);
+                if outcome.is_ok() || !matches!(after, Some(Trouble::Failing(_))) {
+                    reporting.report(outcome);
+                }
+                if after != before {
+                    reporting.report(Ok(News::Do(Command::Redraw)));
+                }
             }
         });
         Self { to_store, reporter, news }

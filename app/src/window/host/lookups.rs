@@ -1,70 +1,67 @@
 //! What the window asks of the disk, the shell and git. Each answer comes back as [`News`].
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use perseverance_core::{
     Result,
     diagnostics::{Report, Subject},
-    env::Harvests,
+    env::Environment,
     git::Git,
     loops::unattended::Chore,
-    session::{canonical_folder, installed_agents, prompt_overrides, worktree},
+    session::{installed_agents, prompt_overrides, worktree},
 };
 
-use super::{Window, jobs::News};
+use super::{
+    Window,
+    jobs::{Fact, News},
+};
 use crate::window::view::Page;
 
 impl Window {
-    pub(super) fn pick(
-        &self,
-        title: &'static str,
-        then: impl FnOnce(PathBuf) -> Result<News> + Send + 'static,
-    ) {
-        self.jobs.spawn(move || match rfd::FileDialog::new().set_title(title).pick_folder() {
-            Some(path) => then(canonical_folder(&path)?),
-            None => Ok(News::Nothing),
-        });
-    }
-
     pub(super) fn look_for_missing_folders(&self) {
         let paths: Vec<_> = self.scene.folders.iter().map(|listed| listed.path.clone()).collect();
         self.jobs.spawn(|| Ok(News::Missing(paths.into_iter().filter(|path| !path.is_dir()).collect())));
     }
 
-    fn with_folder(&self, job: impl FnOnce(PathBuf, Harvests) -> Result<News> + Send + 'static) {
-        if let Some(folder) = self.scene.folder().map(Path::to_owned) {
-            let harvests = self.harvests.clone();
-            self.jobs.spawn(move || job(folder, harvests));
-        }
+    /// `job` is given the folder on screen and its environment.
+    fn ask_folder(&self, job: impl FnOnce(&Path, &Environment) -> Result<Fact> + Send + 'static) {
+        let Some(folder) = self.scene.folder().map(Path::to_owned) else { return };
+        let harvests = self.harvests.clone();
+        self.jobs.spawn(move || {
+            job(&folder, &harvests.get(Some(&folder)).environment).map(|fact| News::About(folder, fact))
+        });
     }
 
     pub(super) fn look_for_agents(&self) {
         let setup = self.scene.settings.agents.clone();
-        self.with_folder(move |folder, harvests| {
-            let environment = &harvests.get(Some(&folder)).environment;
+        self.ask_folder(|folder, environment| {
+            let agents = installed_agents(&setup, environment, folder);
+            Ok(Fact::Agents(setup, agents))
+        });
+    }
+
+    /// The names by which a Markdown ticket's claim may be the person's own.
+    pub(super) fn look_for_names(&self) {
+        self.ask_folder(|folder, environment| {
             let account = ["USER", "USERNAME"]
                 .into_iter()
                 .filter_map(|name| Some(environment.get(name)?.to_str()?.to_owned()));
-            let author = Git::new(environment, &folder).and_then(|git| git.run(["config", "user.name"]));
-            let names = account
-                .chain(author.ok().map(|name| String::from_utf8_lossy(&name).trim().to_owned()))
-                .collect();
-            Ok(News::Agents(folder.clone(), installed_agents(&setup, environment, &folder), names))
+            let author = Git::new(environment, folder).and_then(|git| git.run(["config", "user.name"]));
+            let author = author.ok().map(|name| String::from_utf8_lossy(&name).trim().to_owned());
+            Ok(Fact::Names(account.chain(author).collect()))
         });
     }
 
     /// After `change`, which may refuse.
     pub(super) fn list_worktrees(&self, change: impl FnOnce(&Git) -> Result<()> + Send + 'static) {
         let (home, reporter) = (self.store.home().clone(), self.jobs.reporter());
-        self.with_folder(move |folder, harvests| {
-            let Ok(git) = Git::new(&harvests.get(Some(&folder)).environment, &folder) else {
-                return Ok(News::Nothing);
-            };
-            reporter.report(change(&git).map(|()| News::Nothing));
+        self.ask_folder(move |folder, environment| {
             // A folder that is no repository has none.
+            let Ok(git) = Git::new(environment, folder) else { return Ok(Fact::Worktrees(Vec::new())) };
+            reporter.report(change(&git).map(|()| News::Nothing));
             let listed = worktree::list(&git, &home).unwrap_or_default().into_iter();
             let listed = listed.map(|each| worktree::at_risk(&git, &each).map(|risks| (each, risks)));
-            Ok(News::Worktrees(folder, listed.collect::<Result<_>>()?))
+            listed.collect::<Result<_>>().map(Fact::Worktrees)
         });
     }
 

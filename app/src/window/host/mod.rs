@@ -8,7 +8,10 @@ mod input;
 mod jobs;
 mod lookups;
 mod navigate;
+mod notifier;
 mod outside;
+mod picker;
+mod placement;
 mod runs;
 
 use std::{
@@ -41,7 +44,6 @@ use super::{
 };
 use crate::demo::{Demo, Scenario};
 
-const LAYOUT: &str = "layout";
 const SMALLEST: [f32; 2] = [900.0, 600.0];
 
 pub enum Opening {
@@ -64,6 +66,7 @@ struct Window {
     wake: Wake,
     memory: gather::Memory,
     attention: attention::Attention,
+    notifier: notifier::Notifier,
     flat: Option<Arc<flat::Flat>>,
     /// Closing no longer asks.
     quitting: bool,
@@ -89,7 +92,6 @@ pub fn run(opening: Opening) -> Result<()> {
         .with_icon(icon())
         .with_inner_size(egui::Vec2::from(layout.size).max(SMALLEST.into()))
         .with_min_inner_size(SMALLEST)
-        .with_maximized(layout.maximized)
         .with_clamp_size_to_monitor_size(true);
     let options = eframe::NativeOptions {
         viewport,
@@ -101,6 +103,7 @@ pub fn run(opening: Opening) -> Result<()> {
     };
     let create = |creation: &eframe::CreationContext| {
         theme::install(&creation.egui_ctx);
+        placement::restore(creation, &window.view.layout);
         // egui's own is Ctrl+Q, which is not one of our chords.
         creation.egui_ctx.options_mut(|options| options.quit_shortcuts.clear());
         window.flat = creation.wgpu_render_state.as_ref().and_then(flat::Flat::if_needed);
@@ -118,8 +121,7 @@ pub fn run(opening: Opening) -> Result<()> {
 
 /// On macOS, an empty one leaves the bundle's own in the Dock.
 fn icon() -> egui::IconData {
-    let drawn = || eframe::icon_data::from_png_bytes(include_bytes!("../../../../assets/icon/icon.png")).ok();
-    (Platform::HERE != Platform::MacOs).then(drawn).flatten().unwrap_or_default()
+    (Platform::HERE != Platform::MacOs).then(theme::icon).unwrap_or_default()
 }
 
 impl Window {
@@ -136,7 +138,8 @@ impl Window {
             scene.demo = Some(Scenario::Sample);
             demo.configure(&mut scene.settings)?;
         }
-        let layout: Layout = or_say(store.setting(None, LAYOUT), &mut scene.troubles).unwrap_or_default();
+        let layout: Layout =
+            or_say(store.setting(None, placement::SETTING), &mut scene.troubles).unwrap_or_default();
         let mut summaries = or_say(store.map_summaries(), &mut scene.troubles);
         for known in or_say(store.folders(), &mut scene.troubles) {
             let maps = summaries.remove(&known.path).unwrap_or_default();
@@ -165,6 +168,7 @@ impl Window {
             feeds: HashMap::new(),
             wake,
             attention: attention::Attention::default(),
+            notifier: notifier::Notifier::default(),
             flat: None,
             quitting: false,
         };
@@ -175,7 +179,6 @@ impl Window {
         window.look_for_missing_folders();
         if let Some(project) = demo.map(Demo::project) {
             let store = window.store.clone();
-
             window.jobs.spawn(move || crate::demo::add_loop(&store, &project).map(|()| jobs::News::Nothing));
         }
         Ok(window)

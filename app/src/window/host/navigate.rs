@@ -7,7 +7,11 @@ use perseverance_core::{
     model::{MapId, Source},
 };
 
-use super::{Window, jobs::News, outside};
+use super::{
+    Window,
+    jobs::{Fact, News},
+    outside,
+};
 use crate::window::{
     scene::{Listed, Open},
     view::{Item, Side, Tab},
@@ -24,14 +28,14 @@ impl Window {
             self.scene.open = Some(Open { path: folder.clone(), snapshot, ..Open::default() });
             self.leave_map();
             self.view.layout.folder = Some(folder.clone());
-            self.view.changes_seen = None;
             self.jobs.ask_store(move |store| {
                 let settings = store.settings(Some(&folder))?;
                 // A store that cannot be written says so itself, and its settings still count.
                 let _ = store.remember_folder(&folder, None);
-                Ok(News::Settings(folder, settings))
+                Ok(News::About(folder, Fact::Settings(settings)))
             });
             self.look_for_agents();
+            self.look_for_names();
             self.scene.report = None;
             self.refresh_page();
         }

@@ -1,35 +1,16 @@
-//! The desktop around the window: its browser, file manager, notifications and signals.
+//! The desktop around the window: its browser, file manager and signals.
 
 use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
     process::{Command as Process, Stdio},
-    thread,
 };
 
 use perseverance_core::{Context, Home, Result, agent::prompt::TEMPLATES, link, session::prompt_folder};
 
 use super::jobs::News;
-use crate::window::{commands::Command, view::Page, widgets::visible};
-
-pub fn notify(summary: String, body: String) {
-    thread::spawn(move || {
-        // Linux notification servers read the body as markup.
-        let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let body = if cfg!(all(unix, not(target_os = "macos"))) { escape(&body) } else { body };
-        // With no sender named, the library looks one up by AppleScript, which asks the person to find an
-        // application. Only the first call counts, and it fails harmlessly outside a bundle.
-        #[cfg(target_os = "macos")]
-        let _ = notify_rust::set_application("app.perseverance.desktop");
-        let mut notification = notify_rust::Notification::new();
-        if let Err(cause) =
-            notification.appname("perseverance").summary(&visible(&summary)).body(&visible(&body)).show()
-        {
-            tracing::warn!("Could not show a notification: {cause}");
-        }
-    });
-}
+use crate::window::{commands::Command, view::Page};
 
 pub fn browse(url: &str) -> Result<News> {
     opener::open_browser(url)
@@ -78,13 +59,13 @@ pub fn quit_on_signals(
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
         .context(|| "Could not listen for signals")?;
-    thread::spawn(move || {
+    std::thread::spawn(move || {
         signals.forever().next();
         unattended.quit();
         sessions.quit();
         reporter.report(Ok(News::Do(Command::Quit)));
         // A window that the desktop has stopped serving never hears that.
-        thread::sleep(std::time::Duration::from_secs(5));
+        std::thread::sleep(std::time::Duration::from_secs(5));
         std::process::exit(0);
     });
     Ok(())

@@ -8,7 +8,7 @@ use perseverance_core::{
     session::{SessionId, folder_name},
 };
 
-use super::{Window, outside};
+use super::Window;
 use crate::window::{
     commands::Command,
     loops::Command as Loops,
@@ -70,12 +70,9 @@ impl Window {
             // One that comes back at the start has not just come to need anyone.
             let was_busy = self.memory.runs.insert(job.id, (job.is_busy(), job.session));
             let (was_busy, had) = was_busy.unwrap_or_default();
-            if was_busy
-                && job.needs_you()
-                && !(focused && watched == Some(job.id))
-                && self.scene.settings.notifications
-            {
-                outside::notify(format!("Needs you: {}", job.title()), folder_name(&job.folder));
+            if was_busy && job.needs_you() && !(focused && watched == Some(job.id)) {
+                let summary = format!("Needs you: {}", job.title());
+                self.notify(ctx, Tab::Run(job.id), &summary, &folder_name(&job.folder));
             }
             // The person has just ended a take-over's shell, and the checking is what they wait for.
             if let Some(shell) =

@@ -71,7 +71,6 @@ fn build() -> muda::Result<Menu> {
                 let label = match item {
                     Item::Act(action) => action.label(),
                     Item::Text(label, _) => label,
-                    Item::Minimize => "Minimize",
                     Item::System(system) => {
                         menu.append(&predefined(system))?;
                         continue;
@@ -99,6 +98,7 @@ fn predefined(item: System) -> PredefinedMenuItem {
         System::HideOthers => PredefinedMenuItem::hide_others(None),
         System::ShowAll => PredefinedMenuItem::show_all(None),
         System::FullScreen => PredefinedMenuItem::fullscreen(None),
+        System::Minimize => PredefinedMenuItem::minimize(None),
         System::Zoom => PredefinedMenuItem::maximize(None),
     }
 }
@@ -118,7 +118,6 @@ fn choose(item: Item) {
     match item {
         // Closing is heard even while the window is hidden, and asks first.
         Item::Act(Action::Quit) => ctx.send_viewport_cmd(ViewportCommand::Close),
-        Item::Minimize => ctx.send_viewport_cmd(ViewportCommand::Minimized(true)),
         _ => {
             CHOSEN.lock().push(item);
             ctx.send_viewport_cmd(ViewportCommand::Minimized(false));

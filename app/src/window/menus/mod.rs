@@ -4,6 +4,7 @@
 pub mod macos;
 
 use eframe::egui::{Event, Key, Modifiers};
+use perseverance_core::Platform;
 
 use super::commands::Action;
 
@@ -12,7 +13,6 @@ pub enum Item {
     Act(Action),
     /// One of a text field's own Cmd keys.
     Text(&'static str, Key),
-    Minimize,
     System(System),
 }
 
@@ -25,6 +25,7 @@ pub enum System {
     HideOthers,
     ShowAll,
     FullScreen,
+    Minimize,
     Zoom,
 }
 
@@ -71,7 +72,7 @@ pub const BAR: &[(&str, &[&[Item]])] = {
                 &[Act(AskMap), Act(Survey), Act(Compose)],
             ],
         ),
-        ("Window", &[&[Item::Minimize, system(System::Zoom)], &[Act(Cross), Act(NextUrgent)]]),
+        ("Window", &[&[system(System::Minimize), system(System::Zoom)], &[Act(Cross), Act(NextUrgent)]]),
         ("Help", &[&[Act(Keys), Act(Diagnostics)]]),
     ]
 };
@@ -80,9 +81,9 @@ impl Item {
     /// The key that goes with Cmd.
     pub fn key(self) -> Option<Key> {
         match self {
-            Self::Act(action) => action.chord().map(|chord| chord.0),
+            Self::Act(action) => action.chord(Platform::MacOs).map(|chord| chord.0),
             Self::Text(_, key) => Some(key),
-            Self::Minimize | Self::System(_) => None,
+            Self::System(_) => None,
         }
     }
 
@@ -102,10 +103,12 @@ impl Item {
 
 #[cfg(test)]
 mod tests {
-    use perseverance_core::Platform;
-
     use super::*;
     use crate::window::commands::Chord;
+
+    fn action(chord: Chord) -> Option<Action> {
+        Action::of(chord, Platform::MacOs)
+    }
 
     fn items() -> impl Iterator<Item = Item> {
         BAR.iter().flat_map(|(_, groups)| groups.concat())
@@ -113,7 +116,7 @@ mod tests {
 
     #[test]
     fn every_action_that_has_a_chord_is_in_one_menu() {
-        for &action in Action::NAMED.iter().filter(|action| action.chord().is_some()) {
+        for &action in Action::NAMED.iter().filter(|action| action.chord(Platform::MacOs).is_some()) {
             assert_eq!(items().filter(|item| *item == Item::Act(action)).count(), 1, "{action:?}");
         }
     }
@@ -121,9 +124,13 @@ mod tests {
     #[test]
     fn an_items_keystroke_does_its_own_action_and_no_other() {
         for (item, [press, _]) in items().filter_map(|item| Some((item, item.keystroke()?))) {
-            let done = Chord::pressed(&press, Platform::MacOs).find_map(Action::of).map(Item::Act);
+            let done = Chord::pressed(&press, Platform::MacOs).find_map(action).map(Item::Act);
             assert_eq!(done, matches!(item, Item::Act(_)).then_some(item));
         }
-        assert_eq!(Action::of(Chord(Key::H)), None, "Cmd+H hides the app");
+    }
+
+    #[test]
+    fn hide_and_minimise_keep_their_keys() {
+        assert_eq!([Key::H, Key::M].map(Chord).map(action), [None, None]);
     }
 }

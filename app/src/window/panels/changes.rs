@@ -1,11 +1,12 @@
 //! The change ledger of the folder on screen.
 
 use eframe::egui::Ui;
-use perseverance_core::{model::ledger::Change, tracker::Snapshot};
+use perseverance_core::model::ledger::Change;
 
 use super::Frame;
 use crate::window::{
     commands::Command,
+    scene::Open,
     theme::{Face, Theme},
     view::{Item, View},
     widgets::{Line, Row, ago, heading, prose},
@@ -15,16 +16,18 @@ use crate::window::{
 const SHOWN: usize = 200;
 
 /// How many changes are new to the person, and whether all of them came while they were away.
-pub fn unseen(snapshot: &Snapshot, view: &View) -> (usize, bool) {
-    let new = || snapshot.ledger.iter().take_while(|entry| Some(entry.at) > view.changes_seen);
+pub fn unseen(open: &Open, view: &View) -> (usize, bool) {
+    // By their order and not their times, since the clock can be set back.
+    let seen = view.changes_seen.get(&open.path);
+    let new = || open.snapshot.ledger.iter().take_while(|entry| Some(&entry.at) != seen);
     (new().map(|entry| entry.changes.len()).sum(), new().all(|entry| entry.while_away))
 }
 
 pub fn show(ui: &mut Ui, frame: &mut Frame) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
     Line::new("Changes", Face::Title, theme.text).show(ui, 1);
-    let Some(snapshot) =
-        scene.open.as_ref().map(|open| &open.snapshot).filter(|snapshot| !snapshot.ledger.is_empty())
+    let Some((open, newest)) =
+        scene.open.as_ref().and_then(|open| Some((open, open.snapshot.ledger.first()?)))
     else {
         prose(
             ui,
@@ -34,7 +37,8 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
         );
         return;
     };
-    frame.view.changes_seen = snapshot.ledger.first().map(|entry| entry.at);
+    frame.view.changes_seen.insert(open.path.clone(), newest.at);
+    let snapshot = &open.snapshot;
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut room = SHOWN;
     for entry in &snapshot.ledger {

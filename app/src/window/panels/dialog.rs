@@ -1,15 +1,17 @@
 //! What sits over the window until it is answered. Enter says yes, and Esc no.
 
+use std::path::Path;
+
 use eframe::egui::{Align2, Frame as Card, Id, Key, Margin, Modal, Modifiers, Ui, vec2};
 use perseverance_core::model::Tracker;
 
 use super::{Frame, palette, ticket::agent_choice};
 use crate::window::{
-    commands::verbs,
+    commands::{Command, verbs},
     loops,
     theme::{Face, Theme},
     view::{Dialog, Question},
-    widgets::{Button, Line, area, prose, segmented, spread},
+    widgets::{Button, Line, area, field, prose, segmented, spread},
 };
 
 pub fn show(ui: &Ui, frame: &mut Frame) {
@@ -31,6 +33,7 @@ pub fn show(ui: &Ui, frame: &mut Frame) {
             Dialog::Palette { query, chosen } => palette::show(ui, frame, query, chosen),
             Dialog::Chart { idea, tracker } => chart(ui, frame, idea, tracker),
             Dialog::Confirm(question) => confirm(ui, frame, question),
+            Dialog::Folder { path, was } => folder(ui, frame, path, was.as_deref()),
             Dialog::Unattended { errand, chosen } => loops::dialog::show(ui, frame, errand, chosen),
         }
     });
@@ -72,6 +75,32 @@ fn confirm(ui: &mut Ui, frame: &mut Frame, question: &Question) {
             yes.request_focus();
         }
         frame.commands.extend(yes.clicked().then(|| question.then.clone()));
+        cancel(ui);
+    };
+    spread(ui, buttons, |_| {});
+}
+
+fn folder(ui: &mut Ui, frame: &mut Frame, path: &mut String, was: Option<&Path>) {
+    let theme = Theme::of(ui.ctx());
+    let title = if was.is_some() { "Where is it now?" } else { "Open a project's folder" };
+    Line::new(title, Face::Title, theme.text).show(ui, 1);
+    let entered = ui.input(|input| input.key_pressed(Key::Enter));
+    let typed = field(ui, "The folder's path", path, "~/projects/my-app", Face::Code);
+    let text = "This desktop has no folder picker, so type the path. To get one, install `zenity` or a backend for \
+                `xdg-desktop-portal`.";
+    prose(ui, text, Face::Small, theme.muted);
+    let offered = match palette::typed_path(path) {
+        "" => Err("Type a path.".to_owned()),
+        path => Ok(Command::open(path.into(), was.map(Path::to_owned))),
+    };
+    if entered && typed.lost_focus() {
+        frame.commands.extend(offered.clone());
+    }
+    if is_new(ui, frame) {
+        typed.request_focus();
+    }
+    let buttons = |ui: &mut Ui| {
+        frame.offer(ui, Button::primary("Open"), offered);
         cancel(ui);
     };
     spread(ui, buttons, |_| {});

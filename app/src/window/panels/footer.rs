@@ -62,10 +62,14 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
             if let Some(refusal) = &view.refusal {
                 return small(ui, refusal, theme.attention);
             }
-            let (Some(map), Some(snapshot)) = (map, snapshot) else { return };
+            let Some(open) = &scene.open else { return };
+            if open.snapshot.missing {
+                return small(ui, "Folder missing", theme.attention);
+            }
+            let Some(map) = map else { return };
             let (resolved, all) = map.progress();
             small(ui, &format!("{} · {resolved} of {all} resolved", map.phase.name()), theme.muted);
-            let (new, while_away) = changes::unseen(snapshot, view);
+            let (new, while_away) = changes::unseen(open, view);
             let words = match (new, while_away) {
                 (0, _) => "Changes".to_owned(),
                 (_, true) => format!("{} while you were away", count(new, "change")),

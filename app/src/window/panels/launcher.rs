@@ -148,7 +148,7 @@ fn folders(ui: &mut Ui, frame: &mut Frame) {
         }
         ui.push_id(&folder.path, |ui| {
             let selected = is_open && frame.view.map.is_none();
-            if (Row { selected, ..folder_row(folder, theme) })
+            if (Row { selected, ..folder_row(folder, &scene.folders, theme) })
                 .show(ui)
                 .on_hover_text(folder.path.to_string_lossy())
                 .clicked()
@@ -184,8 +184,11 @@ fn quiet_row(ui: &mut Ui, text: &str, indent: f32) -> bool {
     Row { indent, ..Row::new(line) }.show(ui).clicked()
 }
 
-fn folder_row(folder: &Listed, theme: &Theme) -> Row {
-    let name = folder_name(&folder.path);
+fn folder_row(folder: &Listed, all: &[Listed], theme: &Theme) -> Row {
+    let (name, path) = (folder_name(&folder.path), &folder.path);
+    let has_namesake =
+        all.iter().any(|other| other.path.file_name() == path.file_name() && other.path != *path);
+    let place = path.parent().filter(|_| has_namesake).map(|parent| format!("in {}", folder_name(parent)));
     let uses = |tracker| folder.maps.iter().any(|map| map.tracker == tracker);
     let (title, note, colour) = match (uses(Tracker::GitHub), uses(Tracker::Markdown)) {
         _ if folder.missing => (Line::new(&name, Face::Body, theme.muted), "missing", theme.attention),
@@ -194,6 +197,7 @@ fn folder_row(folder: &Listed, theme: &Theme) -> Row {
             (Line::new(&name, Face::Bold, theme.text), trackers, theme.muted)
         }
     };
+    let note = place.as_deref().filter(|_| !folder.missing).unwrap_or(note);
     Row { trailing: Some(Line::new(note, Face::Small, colour)), ..Row::new(title) }
 }
 

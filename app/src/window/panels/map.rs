@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{EventFilter, Frame as Margins, Id, Key, Margin, Modifiers, Role, Sense, Ui, WidgetInfo};
+use eframe::egui::{Frame as Margins, Key, Margin, Modifiers, Sense, Ui};
 use perseverance_core::model::Map;
 
 use super::{Frame, notices, route};
@@ -75,26 +75,9 @@ fn graph(ui: &mut Ui, frame: &mut Frame, map: &Arc<Map>, has_keys: bool) {
 
 /// The map's side as a whole takes the keys, and Enter does the selection's main action.
 pub fn take_keys(ui: &mut Ui, frame: &mut Frame) -> bool {
-    let response =
-        ui.interact(ui.max_rect(), Id::unique("the map's keys"), Sense::focusable_noninteractive());
-    response.widget_info(|| WidgetInfo::labeled(Role::Group, true, "Map"));
-    if response.gained_focus() && response.focused_via().is_some() {
-        frame.view.keys = Side::Map;
-    }
-    if frame.claims_keys(ui, Side::Map) {
-        response.request_focus();
-    }
-    if !ui.memory(|memory| memory.has_focus(response.id)) || frame.view.dialog.is_some() {
-        return false;
-    }
-    let arrows = EventFilter { horizontal_arrows: true, vertical_arrows: true, escape: true, tab: false };
-    ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
-    // The filter holds only from the frame after focus arrives.
-    if !ui.input(|input| input.key_pressed(Key::Tab)) {
-        ui.memory_mut(|memory| memory.move_focus(eframe::egui::FocusDirection::None));
-    }
-    if ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter)) {
+    let has_keys = frame.hold_side(ui, Side::Map, "Map");
+    if has_keys && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter)) {
         frame.send(Command::Act(Action::Main));
     }
-    true
+    has_keys
 }

@@ -16,16 +16,17 @@ pub mod settings;
 mod shell;
 mod tabs;
 mod ticket;
+mod troubles;
 mod welcome;
 
-use eframe::egui::{Popup, Ui};
+use eframe::egui::{Id, Popup, Role, Sense, Ui, WidgetInfo};
 pub use shell::show;
 
 use super::{
     commands::{Action, Command, Offered},
     scene::Scene,
     view::{Side, View},
-    widgets::Button,
+    widgets::{Button, hold_keys},
 };
 
 /// One frame's way in and out of a panel.
@@ -46,6 +47,20 @@ impl Frame<'_> {
         self.view.keys == side
             && self.view.dialog.is_none()
             && (std::mem::take(&mut self.view.move_keys) || free)
+    }
+
+    /// Makes all of `ui` the holder of a side's keys. Tab goes on to its controls. Says whether it has them.
+    fn hold_side(&mut self, ui: &Ui, side: Side, name: &str) -> bool {
+        let response =
+            ui.interact(ui.max_rect(), Id::unique(("keys", name)), Sense::focusable_noninteractive());
+        response.widget_info(|| WidgetInfo::labeled(Role::Group, true, name));
+        if response.gained_focus() && response.focused_via().is_some() {
+            self.view.keys = side;
+        }
+        if self.claims_keys(ui, side) {
+            response.request_focus();
+        }
+        self.view.dialog.is_none() && hold_keys(ui, &response)
     }
 
     /// A button that sends `command`.

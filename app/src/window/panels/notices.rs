@@ -27,13 +27,7 @@ fn card(ui: &mut Ui, mark: Mark, message: &str, hint: Option<&str>, buttons: imp
 }
 
 fn cards(ui: &mut Ui, frame: &mut Frame, map: Option<&Map>) {
-    let scene = frame.scene;
-    for (index, trouble) in scene.troubles.iter().enumerate() {
-        card(ui, Mark::Failed, &trouble.message, trouble.hint.as_deref(), |ui| {
-            frame.button(ui, Button::new("Dismiss"), Command::DismissTrouble(index));
-        });
-    }
-    let Some(open) = &scene.open else { return };
+    let Some(open) = &frame.scene.open else { return };
     if open.snapshot.missing {
         let message = format!("{} is not there any more.", open.path.display());
         card(
@@ -60,7 +54,7 @@ fn cards(ui: &mut Ui, frame: &mut Frame, map: Option<&Map>) {
         failed(ui, frame, failure, map);
     }
     if open.agents.as_ref().is_some_and(Vec::is_empty) {
-        let hint = "Install Claude Code, Codex or Pi so that your own terminal finds it, or give its path in Settings.";
+        let hint = "Install Claude Code, Codex, Pi or opencode so that your own terminal finds it, or give its path in Settings.";
         card(ui, Mark::Unknown, "No agent was found in this folder.", Some(hint), |ui| {
             frame.button(ui, Button::new("Ask again"), Command::AskAgain);
             frame.button(ui, Button::new("Diagnostics"), Command::ShowPage(Page::Diagnostics));

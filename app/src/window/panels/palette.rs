@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, path::Path};
 
-use eframe::egui::{Frame as Margins, Key, Margin, Modifiers, Sense, Ui, vec2};
+use eframe::egui::{Frame as Margins, Id, Key, Margin, Modifiers, Sense, Ui, vec2};
 use nucleo_matcher::{
     Config, Matcher, Utf32Str,
     pattern::{AtomKind, CaseMatching, Normalization, Pattern},
@@ -38,7 +38,7 @@ enum Target<'a> {
     Map(&'a Listed, &'a MapSummary),
     Folder(&'a Listed),
     Scenario(Scenario),
-    /// A path as typed, for a desktop with no folder picker.
+    /// As typed.
     Path(&'a str),
 }
 
@@ -116,9 +116,14 @@ impl<'a> Target<'a> {
     }
 }
 
+/// File managers copy a path with quotes around it.
+pub fn typed_path(text: &str) -> &str {
+    text.trim().trim_matches('"')
+}
+
 /// The best matches first; among equals, the order in which they were listed.
 fn ranked<'a>(scene: &'a Scene, query: &'a str) -> Vec<Target<'a>> {
-    let typed = query.trim().trim_matches('"');
+    let typed = typed_path(query);
     if Path::new(typed).is_absolute() || Path::new(typed).starts_with("~") {
         return vec![Target::Path(typed)];
     }
@@ -138,10 +143,23 @@ fn ranked<'a>(scene: &'a Scene, query: &'a str) -> Vec<Target<'a>> {
     scored.into_iter().map(|(_, target)| target).collect()
 }
 
+/// The whole rows that the wheel has turned by. The rest of a row is kept for the next frame.
+fn wheeled_rows(ui: &Ui) -> isize {
+    let turned = -ui.input(|input| input.smooth_scroll_delta().y) / Row::SHORT;
+    ui.data_mut(|data| {
+        let kept = data.get_temp_mut_or_default::<f32>(Id::unique("the palette's wheel"));
+        let rows = *kept + turned;
+        *kept = rows.fract();
+        rows as isize
+    })
+}
+
 pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usize) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-    let (steps, entered) = (presses(Key::ArrowDown) - presses(Key::ArrowUp), presses(Key::Enter) > 0);
+    let pages = presses(Key::PageDown) - presses(Key::PageUp);
+    let steps = presses(Key::ArrowDown) - presses(Key::ArrowUp) + pages * ROWS as isize + wheeled_rows(ui);
+    let entered = presses(Key::Enter) > 0;
     let typed = field(
         ui,
         "Go to anything",

@@ -18,10 +18,13 @@ use crate::window::{
     scene::Open,
     theme::{Face, Theme},
     widgets::{
-        Button, Line, field, heading, label, menu, menu_item, prose, segmented, select, spread, stepper,
-        switch,
+        Button, Line, field, group, heading, label, menu, menu_item, prose, rule, segmented, select, spread,
+        stepper, switch,
     },
 };
+
+/// Wider than this, a control is too far from its name.
+const WIDEST: f32 = 620.0;
 
 /// What has been typed but is not a setting yet.
 #[derive(Default)]
@@ -33,10 +36,11 @@ pub struct Drafts {
     refused: Option<Error>,
 }
 
-fn section(ui: &mut Ui, name: &str, about: &str) {
+fn section(ui: &mut Ui, name: &str, about: &str, contents: impl FnOnce(&mut Ui)) {
     ui.add_space(16.0);
     heading(ui, name, None);
     note(ui, about);
+    group(ui, contents);
 }
 
 fn note(ui: &mut Ui, text: &str) {
@@ -54,13 +58,18 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
     let scene = frame.scene;
     let mut settings = scene.settings.clone();
     Line::new("Settings", Face::Title, Theme::of(ui.ctx()).text).show(ui, 1);
-    general(ui, &mut settings, scene.platform);
+    ui.set_max_width(ui.available_width().min(WIDEST));
+    section(ui, "Everywhere", "", |ui| general(ui, &mut settings, scene.platform));
     if let Some(open) = &scene.open {
-        folder(ui, frame, open);
+        section(ui, &format!("In {}", folder_name(&open.path)), "", |ui| folder(ui, frame, open));
     }
-    overrides(ui, &mut settings, &mut frame.view.drafts, scene.platform);
-    custom(ui, &mut settings, &mut frame.view.drafts, scene.platform);
-    prompts(ui, frame);
+    let drafts = &mut frame.view.drafts;
+    let about = "A path, and any arguments to put first. Leave one empty to use what your shell finds.";
+    section(ui, "Agent commands", about, |ui| overrides(ui, &mut settings, drafts, scene.platform));
+    let about = "`{prompt}` stands for the first message, and `{session}` for an id to resume by.";
+    section(ui, "Custom agents", about, |ui| custom(ui, &mut settings, drafts, scene.platform));
+    let about = "A copy of a template in the data folder is used in its place. Delete the copy to go back.";
+    section(ui, "Prompts", about, |ui| prompts(ui, frame));
     if settings != scene.settings {
         frame.send(Command::Configure(settings));
     }
@@ -81,7 +90,6 @@ fn agent_select(
 }
 
 fn general(ui: &mut Ui, settings: &mut Settings, platform: Platform) {
-    section(ui, "Everywhere", "");
     if let Some(agent) = agent_select(ui, "Default agent", settings, "The first one found", &settings.agent) {
         settings.agent = agent;
     }
@@ -106,7 +114,6 @@ fn general(ui: &mut Ui, settings: &mut Settings, platform: Platform) {
 
 fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
     let theme = Theme::of(ui.ctx());
-    section(ui, &format!("In {}", folder_name(&open.path)), "");
     let mut settings = open.settings.clone();
     if let Some(agent) =
         agent_select(ui, "Agent in this folder", &frame.scene.settings, "The default", &settings.agent)
@@ -174,11 +181,6 @@ fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {
 
 fn overrides(ui: &mut Ui, settings: &mut Settings, drafts: &mut Drafts, platform: Platform) {
     let theme = Theme::of(ui.ctx());
-    section(
-        ui,
-        "Agent commands",
-        "A path, and any arguments to put first. Leave one empty to use what your shell finds.",
-    );
     for agent in Agent::BUILT_IN {
         let overrides = &mut settings.agents.overrides;
         let stored =
@@ -208,11 +210,6 @@ fn labelled(ui: &mut Ui, label: &str, name: &str, text: &mut String, hint: &str)
 
 fn custom(ui: &mut Ui, settings: &mut Settings, drafts: &mut Drafts, platform: Platform) {
     let theme = Theme::of(ui.ctx());
-    section(
-        ui,
-        "Custom agents",
-        "`{prompt}` stands for the first message, and `{session}` for an id to resume by.",
-    );
     let mut removed = None;
     for agent in &settings.agents.custom {
         setting(ui, &agent.name, |ui| {
@@ -221,6 +218,9 @@ fn custom(ui: &mut Ui, settings: &mut Settings, drafts: &mut Drafts, platform: P
             }
         });
         Line::new(&join_command(&agent.start, platform), Face::Code, theme.muted).show(ui, 1);
+        ui.add_space(2.0);
+        rule(ui);
+        ui.add_space(2.0);
     }
     // It goes back into the form, so that removing is also the way to edit, and loses nothing.
     if let Some(agent) = removed {
@@ -275,11 +275,6 @@ fn drafted(drafts: &Drafts, settings: &Settings, platform: Platform) -> Result<C
 }
 
 fn prompts(ui: &mut Ui, frame: &mut Frame) {
-    section(
-        ui,
-        "Prompts",
-        "A copy of a template in the data folder is used in its place. Delete the copy to go back.",
-    );
     let replaced = &frame.scene.replaced_prompts;
     let summary = if replaced.is_empty() {
         "All are built in".to_owned()

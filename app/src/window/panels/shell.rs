@@ -4,12 +4,13 @@ use eframe::egui::{
     Align, Color32, CursorIcon, Id, Key, Layout, Rect, Role, Sense, Stroke, Ui, UiBuilder, WidgetInfo, vec2,
 };
 
-use super::{Frame, dialog, footer, launcher, map, tabs, welcome};
+use super::{Frame, dialog, footer, launcher, map, tabs, troubles, welcome};
 use crate::window::{
     commands::Command,
     scene::Scene,
     theme::Theme,
     view::{Side, View},
+    widgets::hold_keys,
 };
 
 const FOOTER: f32 = 28.0;
@@ -22,6 +23,9 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &mut View) -> Vec<Command> {
     let whole = ui.max_rect();
     let (mut rest, bottom) = whole.split_top_bottom_at_y(whole.bottom() - FOOTER);
     let mut rules = vec![[bottom.left_top(), bottom.right_top()]];
+    let troubles = troubles::Strip::new(ui, scene, whole.width());
+    let strip;
+    (rest, strip) = rest.split_top_bottom_at_y(rest.bottom() - troubles.height());
 
     if !frame.view.widened {
         let sidebar;
@@ -55,6 +59,7 @@ pub fn show(ui: &mut Ui, scene: &Scene, view: &mut View) -> Vec<Command> {
     if let Some(right) = right {
         region(ui, "Tabs", right, theme.surface, |ui| tabs::show(ui, &mut frame));
     }
+    region(ui, "Troubles", strip, theme.surface, |ui| troubles.show(ui, &mut frame));
     region(ui, "Footer", bottom, theme.sidebar, |ui| footer::show(ui, &mut frame));
     for rule in rules {
         ui.painter().line_segment(rule, theme.rule());
@@ -85,12 +90,14 @@ fn divider(ui: &Ui, view: &mut View, both: Rect, x: f32) {
         ui.interact(grip, Id::unique("divider"), Sense::drag()).on_hover_cursor(CursorIcon::ResizeHorizontal);
     response.widget_info(|| WidgetInfo::labeled(Role::Splitter, true, "Between the map and the tabs"));
     let mut moved = response.interact_pointer_pos().filter(|_| response.dragged()).map(|pointer| pointer.x);
-    if response.has_focus() {
-        let arrows = eframe::egui::EventFilter { horizontal_arrows: true, ..Default::default() };
-        ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+    if hold_keys(ui, &response) {
         let presses = |key| ui.input(|input| input.num_presses(key)) as f32;
         let steps = presses(Key::ArrowRight) - presses(Key::ArrowLeft);
         moved = moved.or((steps != 0.0).then_some(x + 24.0 * steps));
+        if presses(Key::Escape) > 0.0 {
+            view.give_keys(view.keys);
+            ui.ctx().request_repaint();
+        }
     }
     if let Some(x) = moved {
         *view.layout.share() = ((x - both.left()) / both.width()).clamp(0.1, 0.9);

@@ -90,25 +90,11 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
     });
 }
 
-/// A page has no one control to give the keys to, so it takes them itself. Tab goes on to its controls.
+/// A page has no one control to give the keys to, so it takes them itself.
 fn scroll_by_keys(ui: &mut Ui, frame: &mut Frame) {
-    let response =
-        ui.interact(ui.max_rect(), Id::unique("the page's keys"), Sense::focusable_noninteractive());
-    response.widget_info(|| WidgetInfo::labeled(Role::Group, true, "Page"));
-    if frame.claims_keys(ui, Side::Work) {
-        response.request_focus();
-    }
-    if !response.has_focus() {
+    if !frame.hold_side(ui, Side::Work, "Page") {
         return;
     }
-    frame.view.keys = Side::Work;
-    let filter = eframe::egui::EventFilter {
-        vertical_arrows: true,
-        horizontal_arrows: true,
-        escape: true,
-        tab: false,
-    };
-    ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, filter));
     let presses = |key| ui.input(|input| input.num_presses(key)) as f32;
     let screen = ui.max_rect().height() * 0.85;
     let up = 48.0 * (presses(Key::ArrowUp) - presses(Key::ArrowDown))

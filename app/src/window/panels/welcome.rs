@@ -1,13 +1,13 @@
 //! The map's side when there is no map to show.
 
-use eframe::egui::Ui;
+use eframe::egui::{ColorImage, Id, Image, TextureHandle, TextureOptions, Ui, vec2};
 use perseverance_core::session::folder_name;
 
 use super::{Frame, map, notices};
 use crate::window::{
     commands::{Action, Command},
     scene::Open,
-    theme::{Face, Theme},
+    theme::{self, Face, Theme},
     widgets::{Button, Line, Mark, Row, page, prose},
 };
 
@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
     map::take_keys(ui, frame);
     let room = ui.available_size();
     page(ui, "welcome", |ui| {
-        ui.add_space((room.y * 0.2 - 80.0).max(0.0));
+        ui.add_space((room.y * 0.3 - 150.0).max(0.0));
         ui.horizontal_top(|ui| {
             ui.add_space(((room.x - 48.0 - 440.0) / 2.0).clamp(0.0, 320.0));
             ui.vertical(|ui| {
@@ -37,8 +37,19 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
 
 fn introduce(ui: &mut Ui, title: &str, text: &str) {
     let theme = Theme::of(ui.ctx());
-    Line::new(title, Face::Title, theme.text).show(ui, 2);
+    Line::new(title, Face::Display, theme.text).show(ui, 2);
     prose(ui, text, Face::Body, theme.muted);
+}
+
+fn icon(ui: &mut Ui) {
+    let id = Id::unique("the icon");
+    let texture = ui.data(|data| data.get_temp::<TextureHandle>(id)).unwrap_or_else(|| {
+        let texture = ui.ctx().load_texture("icon", ColorImage::from(theme::icon()), TextureOptions::LINEAR);
+        ui.data_mut(|data| data.insert_temp(id, texture.clone()));
+        texture
+    });
+    ui.add(Image::new(&texture).fit_to_exact_size(vec2(56.0, 56.0)).alt_text("perseverance"));
+    ui.add_space(10.0);
 }
 
 fn steps(ui: &mut Ui) {
@@ -54,16 +65,20 @@ fn steps(ui: &mut Ui) {
 }
 
 fn first_run(ui: &mut Ui, frame: &mut Frame) {
-    let text = "Some work is too big for one conversation with a coding agent. Make it a map of decisions, kept \
-                as GitHub issues or Markdown files, and settle them here with Claude Code, Codex or Pi.";
+    let text = "Some work is too big for one conversation with a coding agent. Map its decisions as GitHub \
+                issues or Markdown files, and settle them here with Claude Code, Codex, Pi or opencode.";
+    icon(ui);
     introduce(ui, "Plan big work, one decision at a time", text);
     steps(ui);
     ui.horizontal_wrapped(|ui| {
         frame.button(ui, Button::primary("Open folder…"), Command::PickFolder);
         frame.button(ui, Button::new("Try the demo"), Command::TryDemo);
     });
-    prose(ui, "Or drop a project's folder on this window.", Face::Small, Theme::of(ui.ctx()).muted);
-    notices::show(ui, frame, None);
+    let text = format!(
+        "Or drop a project's folder on this window. {} lists the keys.",
+        Action::Keys.keys(frame.scene)
+    );
+    prose(ui, &text, Face::Small, Theme::of(ui.ctx()).muted);
 }
 
 fn folder(ui: &mut Ui, frame: &mut Frame, open: &Open) {

@@ -6,6 +6,8 @@ use eframe::egui::{FontData, FontDefinitions, FontFamily, FontId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Face {
+    /// The heading of a window with no map in it.
+    Display,
     Title,
     /// A heading inside prose, or a folder's name.
     Bold,
@@ -25,6 +27,7 @@ impl Face {
     pub fn font(self) -> FontId {
         let named = |size, name: &str| FontId::new(size, FontFamily::Name(name.into()));
         match self {
+            Self::Display => named(22.0, "semibold"),
             Self::Title => named(17.0, "semibold"),
             Self::Bold => named(13.5, "semibold"),
             Self::Strong => named(13.5, "medium"),

@@ -127,6 +127,11 @@ impl Theme {
     }
 }
 
+pub fn icon() -> egui::IconData {
+    eframe::icon_data::from_png_bytes(include_bytes!("../../../../assets/icon/icon.png"))
+        .expect("the first run's picture tests it")
+}
+
 /// Call once, before the first frame.
 pub fn install(ctx: &Context) {
     ctx.set_fonts(fonts::definitions());

@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::{
-    Frame, Margin, Popup, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, Ui,
+    Frame, Label, Margin, Popup, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, Ui,
     WidgetInfo, pos2, vec2,
 };
 
@@ -78,7 +78,8 @@ pub fn switch(ui: &mut Ui, name: &str, on: bool) -> bool {
 /// A number between a minus and a plus, for a right-to-left line. Gives the new value.
 pub fn stepper(ui: &mut Ui, name: &str, value: u8, range: RangeInclusive<u8>) -> Option<u8> {
     let more = Button::new("+").named(&format!("Raise {name}")).enabled(value < *range.end()).clicked(ui);
-    Line::new(&value.to_string(), Face::Strong, Theme::of(ui.ctx()).text).show(ui, 1);
+    let number = Line::new(&value.to_string(), Face::Strong, Theme::of(ui.ctx()).text).fit(ui, f32::INFINITY);
+    ui.add_sized([20.0, Button::HEIGHT], Label::new(number).selectable(false));
     let less = Button::new("−").named(&format!("Lower {name}")).enabled(value > *range.start()).clicked(ui);
     (more || less).then(|| if more { value + 1 } else { value - 1 })
 }

@@ -1,8 +1,9 @@
 use eframe::egui::{
-    Align, Frame, Label, Layout, Margin, Response, ScrollArea, TextFormat, Ui, text::LayoutJob, vec2,
+    Align, Frame, Label, Layout, Margin, Response, Role, ScrollArea, Sense, StrokeKind, TextFormat, Ui,
+    WidgetInfo, text::LayoutJob, vec2,
 };
 
-use super::{Button, Mark, prose};
+use super::{Button, Line, Mark, prose};
 use crate::window::theme::{Face, RADIUS, Theme};
 
 /// A section's label, with how many things it holds.
@@ -49,6 +50,27 @@ pub fn spread(ui: &mut Ui, right: impl FnOnce(&mut Ui), left: impl FnOnce(&mut U
 pub fn rule(ui: &mut Ui) {
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 1.0));
     ui.painter().rect_filled(rect, 0, Theme::of(ui.ctx()).line);
+}
+
+/// Things that belong together, inside one outline.
+pub fn group(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let outline = Frame::new().stroke(Theme::of(ui.ctx()).rule()).corner_radius(RADIUS + 2);
+    outline.inner_margin(Margin::symmetric(12, 10)).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        contents(ui);
+    });
+}
+
+/// A key, drawn as one.
+pub fn keycap(ui: &mut Ui, key: &str) -> Response {
+    let theme = Theme::of(ui.ctx());
+    let words = Line::new(key, Face::Control, theme.text).fit(ui, f32::INFINITY);
+    let size = vec2((words.size().x + 12.0).max(22.0).round(), 21.0);
+    let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, key));
+    ui.painter().rect(rect, RADIUS - 1, theme.raised, theme.rule(), StrokeKind::Inside);
+    ui.painter().galley(rect.center() - words.size() / 2.0, words, theme.text);
+    response
 }
 
 /// A card that says what happened and what to do. `buttons` may add none.

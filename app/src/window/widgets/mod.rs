@@ -7,9 +7,9 @@ mod mark;
 mod row;
 mod text;
 
-pub use button::{Button, focus_ring};
+pub use button::{Button, focus_ring, hold_keys};
 pub use inputs::{area, field, menu, menu_item, popup, segmented, select, stepper, switch};
-pub use layout::{heading, notice, page, rule, spread};
+pub use layout::{group, heading, keycap, notice, page, rule, spread};
 pub use mark::Mark;
 pub use row::Row;
 pub use text::{Line, ago, count, label, prose, span, visible};

@@ -38,6 +38,24 @@ impl Line {
         line.and(text, Face::Small, colour)
     }
 
+    /// Adds one of our own sentences, in which `backticks` mark a command.
+    #[must_use]
+    pub fn prose(mut self, text: &str, face: Face, colour: Color32, theme: &Theme) -> Self {
+        let line_height = Some((face.font().size * 1.4).round());
+        for (index, part) in visible(text).split('`').enumerate() {
+            let mut format = TextFormat { line_height, ..TextFormat::simple(face.font(), colour) };
+            if index % 2 == 1 {
+                format.font_id = Face::Code.font();
+                format.color = theme.text;
+                format.background = theme.line.gamma_multiply(0.7);
+                format.background_corner_radius = CornerRadius::same(3);
+                format.background_margin = Margin::symmetric(1, 0);
+            }
+            self.0.append(part, 0.0, format);
+        }
+        self
+    }
+
     /// With each run's size as `size` gives it for its font.
     #[must_use]
     pub fn resized(mut self, size: impl Fn(&FontId) -> f32) -> Self {
@@ -79,23 +97,9 @@ pub fn label(ui: &mut Ui, text: &str, face: Face, colour: Color32) -> Response {
     )
 }
 
-/// One of our own sentences, in which `backticks` mark a command.
+/// One of our own sentences, wrapped. See [`Line::prose`].
 pub fn prose(ui: &mut Ui, text: &str, face: Face, colour: Color32) -> Response {
-    let theme = Theme::of(ui.ctx());
-    let mut job = LayoutJob::default();
-    let line_height = Some((face.font().size * 1.4).round());
-    for (index, part) in visible(text).split('`').enumerate() {
-        let mut format = TextFormat { line_height, ..TextFormat::simple(face.font(), colour) };
-        if index % 2 == 1 {
-            format.font_id = Face::Code.font();
-            format.color = theme.text;
-            format.background = theme.line.gamma_multiply(0.7);
-            format.background_corner_radius = CornerRadius::same(3);
-            format.background_margin = Margin::symmetric(1, 0);
-        }
-        job.append(part, 0.0, format);
-    }
-    ui.add(Label::new(job).wrap())
+    ui.add(Label::new(Line::default().prose(text, face, colour, Theme::of(ui.ctx())).0).wrap())
 }
 
 /// "1 ticket", "2 tickets".

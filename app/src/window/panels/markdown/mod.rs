@@ -24,6 +24,8 @@ use crate::window::{
 
 const INDENT: f32 = 20.0;
 const LINE: f32 = 20.0;
+/// Cells with less room than this go one under another.
+const NARROWEST_CELL: f32 = 48.0;
 /// Lines of code or plain text that are laid out together.
 const CHUNK: usize = 60;
 
@@ -130,10 +132,14 @@ fn contents(ui: &mut Ui, kind: &Kind, ink: Color32) -> Option<String> {
         }
         Kind::TableRow(cells, is_head) => {
             let face = if *is_head { Face::Bold } else { Face::Body };
-            let link = ui.columns(cells.len().max(1), |columns| {
-                let cell = |(ui, cell): (&mut Ui, _)| ui.vertical(|ui| paragraph(ui, cell, face, ink)).inner;
-                columns.iter_mut().zip(cells).map(cell).fold(None, Option::or)
-            });
+            let cell = |ui: &mut Ui, cell| ui.vertical(|ui| paragraph(ui, cell, face, ink)).inner;
+            let link = if cells.is_empty() || ui.available_width() < NARROWEST_CELL * cells.len() as f32 {
+                cells.iter().map(|each| cell(ui, each)).fold(None, Option::or)
+            } else {
+                ui.columns(cells.len(), |columns| {
+                    columns.iter_mut().zip(cells).map(|(ui, each)| cell(ui, each)).fold(None, Option::or)
+                })
+            };
             rule(ui);
             return link;
         }

@@ -2,7 +2,10 @@
 
 mod rows;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use eframe::egui::{Event, Frame as Margins, Id, Key, Margin, Modifiers, Rect, ScrollArea, Ui, pos2, vec2};
 use perseverance_core::model::{
@@ -105,6 +108,9 @@ fn entries(scene: &Scene, map: &Map, filter: &str) -> Vec<Entry> {
     let mut entries =
         Vec::from_iter((words.is_empty() && verbs::verb_for_phase(map).is_some()).then_some(Entry::Step));
     for mut section in route::sections(map, &|ticket| scene.holds(ticket)) {
+        // A line that is written twice is one item, and the arrows could never leave it.
+        let mut lines = HashSet::new();
+        section.rows.retain(|&row| matches!(row, route::Row::Ticket(_)) || lines.insert(text(map, row)));
         section.rows.retain(|row| words.is_empty() || matches(row));
         entries
             .extend((!section.rows.is_empty()).then_some(Entry::Heading(section.kind, section.rows.len())));
