@@ -1,11 +1,10 @@
 use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::Receiver;
-use notify::{Event, EventKind, event::Flag};
 use parking_lot::Mutex;
 
 use super::{
-    super::{Watcher, reader::Reader, watcher::Message},
+    super::{Watcher, reader::Reader},
     *,
 };
 
@@ -126,58 +125,6 @@ fn a_folder_that_returns_during_a_read_is_watched_again() {
     watched.until_states(&[State::Takeable]);
 }
 
-/// Windows does not let the parent of a watched folder be renamed.
-#[cfg(unix)]
-#[test]
-fn a_folder_swapped_with_no_event_is_followed_after_a_refresh_an_overflow_or_an_error() {
-    for message in [
-        Message::Refresh,
-        Message::Changed(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan))),
-        Message::Changed(Err(notify::Error::generic("the share went away"))),
-    ] {
-        let mut folder = Folder::empty();
-        let parent = folder.path.clone();
-        folder.path.push("project");
-        folder.write(MAP, MAP_TEXT);
-        folder.ticket("01-a.md", OPEN);
-        let watched = Watched::start(&folder);
-        watched.settle();
-        fs::rename(&parent, parent.with_file_name("old")).unwrap();
-        folder.write(MAP, MAP_TEXT);
-        folder.ticket("01-a.md", RESOLVED);
-        watched.watcher.messages.send(message).unwrap();
-        watched.until_states(&[State::Resolved]);
-        std::thread::sleep(Duration::from_millis(100));
-        folder.ticket("01-a.md", OPEN);
-        watched.until_states(&[State::Takeable]);
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_ticket_that_is_a_link_follows_its_target() {
-    let (folder, elsewhere) = (Folder::with(&[("01-a.md", OPEN)]), Folder::empty());
-    let (link, target) = (folder.ticket("02-b.md", ""), elsewhere.write("b.md", OPEN));
-    fs::remove_file(&link).unwrap();
-    std::os::unix::fs::symlink(&target, link).unwrap();
-    let watched = Watched::start(&folder);
-    watched.settle();
-    fs::rename(elsewhere.write("b.tmp", RESOLVED), &target).unwrap();
-    watched.until_states(&[State::Takeable, State::Resolved]);
-    elsewhere.write("b.md", OPEN);
-    watched.until_states(&[State::Takeable; 2]);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_folder_that_cannot_be_read_stays_a_failure() {
-    let folder = monorepo();
-    let deep = folder.write("vault/a/b/notes.txt", "");
-    std::os::unix::fs::symlink(".plan", deep.with_file_name(".plan")).unwrap();
-    let mut reader = Reader::new(folder.path.clone());
-    assert_eq!([reader.read().failures.len(), reader.read().failures.len()], [1, 1]);
-}
-
 #[test]
 fn dropping_the_watcher_ends_its_thread() {
     let folder = Folder::with(&[]);
@@ -221,5 +168,64 @@ fn a_half_written_or_huge_file_leaves_the_last_good_map() {
         assert!(["map.md", "01-a.md", "03-c.md"].iter().all(|file| has_finding(&map, file)));
         folder.ticket("03-c.md", OPEN);
         assert_eq!(reader.read().maps[0].tickets[2].state, State::Takeable);
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::symlink;
+
+    use notify::{Event, EventKind, event::Flag};
+
+    use super::*;
+    use crate::tracker::markdown::watcher::Message;
+
+    /// Windows does not let the parent of a watched folder be renamed.
+    #[test]
+    fn a_folder_swapped_with_no_event_is_followed_after_a_refresh_an_overflow_or_an_error() {
+        for message in [
+            Message::Refresh,
+            Message::Changed(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan))),
+            Message::Changed(Err(notify::Error::generic("the share went away"))),
+        ] {
+            let mut folder = Folder::empty();
+            let parent = folder.path.clone();
+            folder.path.push("project");
+            folder.write(MAP, MAP_TEXT);
+            folder.ticket("01-a.md", OPEN);
+            let watched = Watched::start(&folder);
+            watched.settle();
+            fs::rename(&parent, parent.with_file_name("old")).unwrap();
+            folder.write(MAP, MAP_TEXT);
+            folder.ticket("01-a.md", RESOLVED);
+            watched.watcher.messages.send(message).unwrap();
+            watched.until_states(&[State::Resolved]);
+            std::thread::sleep(Duration::from_millis(100));
+            folder.ticket("01-a.md", OPEN);
+            watched.until_states(&[State::Takeable]);
+        }
+    }
+
+    #[test]
+    fn a_ticket_that_is_a_link_follows_its_target() {
+        let (folder, elsewhere) = (Folder::with(&[("01-a.md", OPEN)]), Folder::empty());
+        let (link, target) = (folder.ticket("02-b.md", ""), elsewhere.write("b.md", OPEN));
+        fs::remove_file(&link).unwrap();
+        symlink(&target, link).unwrap();
+        let watched = Watched::start(&folder);
+        watched.settle();
+        fs::rename(elsewhere.write("b.tmp", RESOLVED), &target).unwrap();
+        watched.until_states(&[State::Takeable, State::Resolved]);
+        elsewhere.write("b.md", OPEN);
+        watched.until_states(&[State::Takeable; 2]);
+    }
+
+    #[test]
+    fn a_folder_that_cannot_be_read_stays_a_failure() {
+        let folder = monorepo();
+        let deep = folder.write("vault/a/b/notes.txt", "");
+        symlink(".plan", deep.with_file_name(".plan")).unwrap();
+        let mut reader = Reader::new(folder.path.clone());
+        assert_eq!([reader.read().failures.len(), reader.read().failures.len()], [1, 1]);
     }
 }
