@@ -53,8 +53,7 @@ pub fn run() {
     let root = tempfile::tempdir_in("/dev/shm").unwrap_or(root);
     let (home, folder) = (Home::at(&root.path().join("history")).unwrap(), root.path().join("project"));
     define(&folder, "[[step]]\nid = 'a'\nrecall = 'a'\n[[step]]\nid = 'b'\nrecall = 'b'");
-    let engine =
-        Engine::new(home.clone(), Store::open(&home).unwrap(), Environment::inherited(), &folder).unwrap();
+    let engine = Engine::new(Store::open(&home).unwrap(), Environment::inherited(), &folder).unwrap();
     let pinned = engine.pin("x", &Bindings::new()).unwrap();
     for (more, runs) in [(1_000, 1_000), (9_000, 10_000)] {
         for _ in 0..more {

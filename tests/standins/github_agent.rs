@@ -30,6 +30,7 @@ pub fn main(arguments: &[String]) -> ExitCode {
     match field(&agent.prompt, "Verb").unwrap().as_str() {
         "chart" => agent.chart(),
         "start" => agent.work(),
+        "record" => agent.record(),
         "compose" => agent.compose(),
         verb => panic!("this agent cannot {verb}"),
     }
@@ -109,10 +110,22 @@ impl Agent {
             .for_each(|pair| self.link(&pair[1], "dependencies/blocked_by", "issue_id", &pair[0]));
     }
 
-    fn work(&self) {
-        let (map, ticket) = (self.named("Map"), self.named("Ticket"));
+    /// Gives the ticket's title.
+    fn claim(&self) -> String {
+        let ticket = self.named("Ticket");
         let title = self.view(&ticket)["title"].as_str().unwrap().to_owned();
         self.gh(&["issue", "edit", &ticket, "--add-assignee", "@me"], "");
+        title
+    }
+
+    fn record(&self) {
+        let result = field(&self.prompt, "Result").unwrap();
+        let answer = fs::read_to_string(result.split_once("is in the file ").unwrap().1).unwrap();
+        self.resolve(&self.claim(), answer.trim());
+    }
+
+    fn work(&self) {
+        let title = self.claim();
         let answer = match field(&self.prompt, "Branch") {
             None => ask(&title),
             Some(branch) => {
@@ -134,7 +147,12 @@ impl Agent {
                 format!("See {branch}")
             }
         };
-        self.gh(&["issue", "comment", &ticket, "--body-file", "-"], &answer);
+        self.resolve(&title, &answer);
+    }
+
+    fn resolve(&self, title: &str, answer: &str) {
+        let (map, ticket) = (self.named("Map"), self.named("Ticket"));
+        self.gh(&["issue", "comment", &ticket, "--body-file", "-"], answer);
         let line = format!("- [{title}]({}): {answer}\n\n## Not yet", field(&self.prompt, "Ticket").unwrap());
         let body = self.view(&map)["body"].as_str().unwrap().replace("\n## Not yet", &line);
         self.gh(&["issue", "edit", &map, "--body-file", "-"], &body);

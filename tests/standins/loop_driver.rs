@@ -25,7 +25,7 @@ impl Progress for KillAfter {
 pub fn drive(arguments: &[String]) -> ExitCode {
     let home = Home::locate().unwrap();
     let store = Store::open(&home).unwrap();
-    let engine = Engine::new(home, store, Environment::inherited(), Path::new(".")).unwrap();
+    let engine = Engine::new(store, Environment::inherited(), Path::new(".")).unwrap();
     engine.driver(&arguments[0]).unwrap().drive(&KillAfter(arguments[1].parse().unwrap())).unwrap();
     ExitCode::SUCCESS
 }

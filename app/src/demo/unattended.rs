@@ -19,7 +19,7 @@ pub const HEADLESS: &str = "unattended";
 pub fn add_loop(store: &Store, project: &Path) -> Result<()> {
     let environment = &Environment::inherited();
     catalog::init(project, "research")?;
-    let engine = Engine::new(store.home().clone(), store.clone(), environment.clone(), project)?;
+    let engine = Engine::new(store.clone(), environment.clone(), project)?;
     let program = std::env::current_exe().context(|| "Could not find the demo's agent")?;
     let argv = [&program.to_string_lossy(), AGENT_COMMAND, HEADLESS].map(str::to_owned).to_vec();
     for role in ["researcher", "reviewer"] {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Agent, LaunchPlan};
 use crate::{Error, Result};
 
-const NAME: &str = "perseverance";
+pub(crate) const NAME: &str = "perseverance";
 
 /// `{"command", "args"}`: how pi's extension, or a custom agent, finds the server.
 pub const VARIABLE: &str = "PERSEVERANCE_MCP";
@@ -74,7 +74,10 @@ impl Server {
                     *list = format!("{list},{}", names());
                 }
             }
-            Agent::Opencode => self.configure_opencode(plan)?,
+            Agent::Opencode => {
+                let server = json!({"type": "local", "command": self.argv});
+                configure_opencode(plan, self.opencode_config.as_deref(), "mcp", server)?;
+            }
             Agent::Custom(_) => {}
         }
         if matches!(agent, Agent::Pi | Agent::Custom(_)) {
@@ -86,27 +89,29 @@ impl Server {
         plan.argv.splice(place..place, flags);
         Ok(())
     }
+}
 
-    fn configure_opencode(&self, plan: &mut LaunchPlan) -> Result<()> {
-        let planned = plan.set.iter().position(|(name, _)| name == OPENCODE_CONFIG);
-        let text = planned.map(|index| plan.set.remove(index).1).or_else(|| self.opencode_config.clone());
-        let text = text.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| "{}".into());
-        let config = serde_json::from_str::<Value>(&text).ok();
-        let mut config = config
-            .filter(|config| config.is_object() && (config["mcp"].is_null() || config["mcp"].is_object()))
-            .ok_or_else(|| {
-                Error::usage(format!(
-                    "The tools cannot be added to {OPENCODE_CONFIG}, which is not a plain JSON object."
-                ))
-                .hint("Mend that variable, or turn the tools off for this folder.")
-            })?;
-        config["mcp"][NAME] = json!({"type": "local", "command": self.argv});
-        if self.unattended && config["permission"].is_object() {
-            config["permission"][format!("{NAME}_*")] = json!("allow");
-        }
-        plan.set.push((OPENCODE_CONFIG.into(), config.to_string()));
-        Ok(())
-    }
+/// Puts `entry` under our name in one section of opencode's configuration, which is the plan's, or else `theirs`.
+pub(crate) fn configure_opencode(
+    plan: &mut LaunchPlan,
+    theirs: Option<&str>,
+    section: &str,
+    entry: Value,
+) -> Result<()> {
+    let planned = plan.set.iter().position(|(name, _)| name == OPENCODE_CONFIG);
+    let planned = planned.map(|index| plan.set.remove(index).1);
+    let text = planned.as_deref().or(theirs).filter(|text| !text.trim().is_empty()).unwrap_or("{}");
+    let mut config = (serde_json::from_str::<Value>(text).ok())
+        .filter(|config| config.is_object() && (config[section].is_null() || config[section].is_object()))
+        .ok_or_else(|| {
+            Error::usage(format!(
+                "Nothing can be added to {OPENCODE_CONFIG}, which is not a plain JSON object."
+            ))
+            .hint("Mend that variable.")
+        })?;
+    config[section][NAME] = entry;
+    plan.set.push((OPENCODE_CONFIG.into(), config.to_string()));
+    Ok(())
 }
 
 #[cfg(test)]

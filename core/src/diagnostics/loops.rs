@@ -14,7 +14,7 @@ pub(super) fn section(store: &Store, environment: &Environment, folder: &Path) -
         let row = Row::new("None", format!("{} holds no loop.", catalog::DIRECTORY));
         return Section::new("Loops", vec![row.hint("`perseverance loop init` adds five to start from.")]);
     }
-    let engine = Engine::new(store.home().clone(), store.clone(), environment.clone(), folder);
+    let engine = Engine::new(store.clone(), environment.clone(), folder);
     let rows = engine.map_or_else(
         |error| vec![Row::problem("All", error)],
         |engine| engine.list().into_iter().map(row).collect(),

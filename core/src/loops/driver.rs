@@ -173,7 +173,7 @@ impl Driver {
     }
 
     fn observer(&self) -> Result<Observer> {
-        Observer::new(&self.engine.environment, self.run.place(), self.engine.home.path())
+        Observer::new(&self.engine.environment, self.run.place(), self.engine.store.home().path())
     }
 
     fn observe(&mut self, files: Result<(Observer, Snapshot)>, attempt: &mut Attempt) {
@@ -245,7 +245,7 @@ impl Driver {
         let failure = Some(Cause::Interrupted.because("The process that was driving the run ended."));
         let mut attempt = Attempt { failure, ..Attempt::default() };
         if step.action.starts_a_program() {
-            Scratch::wait_for_leftovers(&self.engine.home, self.run.id())?;
+            Scratch::wait_for_leftovers(self.engine.store.home(), self.run.id())?;
             let before = self.engine.store.snapshot_before(self.run.id());
             self.observe(before.and_then(|before| Ok((self.observer()?, before))), &mut attempt);
         }

@@ -19,7 +19,6 @@ const MOST_INPUT: usize = 4 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Engine {
-    pub home: Home,
     pub store: Store,
     pub(super) environment: Environment,
     /// Canonical, so that trust and memory belong to the folder under whatever name it is reached.
@@ -46,9 +45,9 @@ fn try_lock(home: &Home, id: &str) -> Result<Option<File>> {
 }
 
 impl Engine {
-    pub fn new(home: Home, store: Store, environment: Environment, folder: &Path) -> Result<Self> {
+    pub fn new(store: Store, environment: Environment, folder: &Path) -> Result<Self> {
         let folder = dunce::canonicalize(folder).context(|| format!("Could not use {}", folder.display()))?;
-        Ok(Self { home, store, environment, folder })
+        Ok(Self { store, environment, folder })
     }
 
     pub fn folder(&self) -> &Path {
@@ -86,7 +85,7 @@ impl Engine {
                 "This folder is not in a git repository, so it cannot have a worktree.",
             ));
         }
-        let worktree = worktree::create(&git, &self.home, branch)?;
+        let worktree = worktree::create(&git, self.store.home(), branch)?;
         // The folder itself may be untracked, and the loop's paths are relative to it all the same.
         let inside: PathBuf =
             worktree.path.join(git.text(["rev-parse", "--show-prefix"])?).components().collect();
@@ -120,13 +119,13 @@ impl Engine {
 
     /// Whether some process is driving the run now.
     pub fn is_driven(&self, id: &str) -> bool {
-        matches!(try_lock(&self.home, id), Ok(None))
+        matches!(try_lock(self.store.home(), id), Ok(None))
     }
 
     fn lock(&self, id: &str) -> Result<File> {
         // `is_driven` takes the lock for an instant, and so does a child between fork and exec.
         for _ in 0..20 {
-            if let Some(lock) = try_lock(&self.home, id)? {
+            if let Some(lock) = try_lock(self.store.home(), id)? {
                 return Ok(lock);
             }
             std::thread::sleep(Duration::from_millis(10));
@@ -165,7 +164,7 @@ impl Engine {
 
     /// Where an accepted answer is put for the session that records it.
     pub(super) fn answer_file(&self, id: &str) -> PathBuf {
-        self.home.path().join("answers").join(format!("{id}.md"))
+        self.store.home().path().join("answers").join(format!("{id}.md"))
     }
 
     /// Deletes the runs that are over, with their prompts and transcripts, apart from the newest `keep`

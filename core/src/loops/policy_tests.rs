@@ -57,10 +57,6 @@ impl Walk {
         self.state.apply(&self.definition, &Event::Answered(answer));
     }
 
-    fn cause(&self) -> Option<Cause> {
-        self.state.reason.as_ref().map(|reason| reason.kind)
-    }
-
     fn feedback(&self) -> String {
         self.state.feedback(&self.definition)
     }
@@ -71,7 +67,7 @@ fn a_stray_write_comes_before_any_other_reason_and_a_missing_executor_is_not_ret
     for (changed, cause) in [(&["x"][..], Cause::OutOfScope), (&["src/x"], Cause::CouldNotStart)] {
         let mut walk = Walk::new();
         walk.step(true, Some(Cause::CouldNotStart), changed);
-        assert_eq!(walk.cause(), Some(cause));
+        assert_eq!(walk.state.cause(), Some(cause));
     }
 }
 
@@ -89,7 +85,7 @@ fn passes_are_counted_and_feedback_reaches_the_worker_and_never_the_judge() {
     walk.step(false, None, &[]);
     walk.pass(2);
     walk.step(false, None, &[]);
-    assert_eq!(walk.cause(), Some(Cause::Exhausted));
+    assert_eq!(walk.state.cause(), Some(Cause::Exhausted));
 
     walk.answer(Answer::Retry { note: "be brief".into() });
     assert!(
@@ -141,7 +137,7 @@ fn rechecking_past_the_works_own_failed_check_is_no_pass() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(crate::model::testing::seeded(64))]
 
     #[test]
     fn any_run_comes_to_rest_and_forgets_no_stray_write(script in prop::collection::vec((any::<bool>(), 0..12_u8, 0..4_u8), 1..150)) {
@@ -151,7 +147,7 @@ proptest! {
                 Status::Running => {
                     let strays = mishap == 0 && walk.at() != "accept";
                     walk.step(passes, (mishap % 4 == 0).then_some(Cause::Failed), if strays { &["x"] } else { &[] });
-                    prop_assert!(!strays || walk.cause() == Some(Cause::OutOfScope));
+                    prop_assert!(!strays || walk.state.cause() == Some(Cause::OutOfScope));
                     (strayed, unattended) = (strayed || strays, unattended + 1);
                     // Five passes, of two attempts at the work, one test and two at the review; then the question.
                     prop_assert!(unattended <= 5 * 5 + 1);

@@ -100,6 +100,11 @@ impl Run {
         self.state.settled.is_none() && (self.header.worktree.is_some() || self.header.subject.is_some())
     }
 
+    /// It waits at a question that is its last step.
+    pub fn asks_last(&self) -> bool {
+        self.state.cause() == Some(Cause::Question) && self.state.cursor + 1 == self.definition().steps.len()
+    }
+
     /// "checking, pass 2 of 3", "needs you".
     pub fn words(&self) -> String {
         match (self.state.status, self.step(), self.state.pass(self.definition())) {
@@ -113,7 +118,7 @@ impl Run {
 
     /// Shown beside every later question, since a retry does not undo a write.
     pub fn warning(&self) -> Option<String> {
-        let is_news = self.state.reason.as_ref().is_none_or(|reason| reason.kind != Cause::OutOfScope);
+        let is_news = self.state.cause() != Some(Cause::OutOfScope);
         let strays: Vec<_> = self.state.strays.iter().filter(|_| is_news).collect();
         (!strays.is_empty())
             .then(|| format!("Earlier, a step changed {} outside its scope.", some_of(&strays)))
@@ -164,7 +169,7 @@ impl Run {
             status: self.state.status,
             loop_id: self.definition().id.clone(),
             title: title.unwrap_or_default().chars().take(120).collect(),
-            cause: self.state.reason.as_ref().map(|reason| reason.kind),
+            cause: self.state.cause(),
             created: self.header.created,
             millis: self.state.millis,
             passes: self.state.returns + 1,

@@ -201,9 +201,9 @@ impl State {
         Some((self.allowance.returns.get(from)? + 1, max))
     }
 
-    /// The current step was kept from starting or from finishing, so accepting does not skip it.
-    pub fn is_held(&self) -> bool {
-        self.held
+    /// Why it needs a person, or that it was stopped.
+    pub fn cause(&self) -> Option<Cause> {
+        self.reason.as_ref().map(|reason| reason.kind)
     }
 
     /// It ended well on its own merits, so rules may be learnt from it.

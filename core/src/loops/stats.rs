@@ -71,6 +71,12 @@ pub struct StepStats {
     pub tokens: Tokens,
 }
 
+impl StepStats {
+    pub fn mean_millis(&self) -> u64 {
+        self.millis / u64::from(self.attempts.max(1))
+    }
+}
+
 impl Totals {
     fn of<'a>(runs: impl IntoIterator<Item = &'a Summary>) -> Self {
         let (mut totals, mut times) = (Self::default(), Vec::new());

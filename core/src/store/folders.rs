@@ -60,6 +60,7 @@ impl Store {
             ] {
                 moving.execute(statement, paths.clone())?;
             }
+            super::loops_memory::follow_folder(&moving, &paths[0], &paths[1])?;
             moving.commit()
         })
     }

@@ -15,7 +15,10 @@ use super::{
 };
 use crate::{
     Result,
-    loops::{Binding, Decision, Event, Run, Selection, StepStats, Summary, Tokens, effects::Snapshot},
+    loops::{
+        Binding, Decision, Event, Header, Pinned, Run, Selection, StepStats, Summary, Tokens,
+        effects::Snapshot,
+    },
 };
 
 const SAVING: &str = "Could not save the run";
@@ -37,7 +40,7 @@ pub(crate) enum Enclosure<'a> {
 impl Store {
     pub(crate) fn create_run(&self, run: &Run) -> Result<()> {
         self.with(SAVING, |db| {
-            let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let db = db.transaction()?;
             let (header, summary, hash) = (&run.header, run.summary(), &run.pinned.hash);
             db.execute("INSERT OR IGNORE INTO loop_definitions VALUES (?1, ?2)", (hash, Json(&run.pinned)))?;
             db.execute(
@@ -70,8 +73,8 @@ impl Store {
         let Some(placed) = run.journal.last() else { return Ok(()) };
         let entry = run.journal.len() as i64 - 1;
         self.with(SAVING, |db| {
-            let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let number = update_summary(&db, &run.summary())?;
+            let db = db.transaction()?;
+            let (number, folder) = update_summary(&db, &run.summary())?;
             let transcript = if let Enclosure::Transcript(text) = enclosure { Some(text) } else { None };
             db.prepare_cached("INSERT INTO loop_journal VALUES (?1, ?2, ?3, ?4)")?.execute((
                 number,
@@ -100,25 +103,26 @@ impl Store {
                     output
                 ])?;
             }
-            super::loops_memory::draw_conclusions(&db, run, &placed.entry)?;
+            super::loops_memory::draw_conclusions(&db, &folder, run, &placed.entry)?;
             db.commit()
         })
     }
 
     pub(crate) fn run(&self, id: &str) -> Result<Option<Run>> {
         self.with(&format!("Could not read the run {id}"), |db| {
-            let db = db.transaction()?;
+            let db = db.transaction_with_behavior(TransactionBehavior::Deferred)?;
             let found = db
                 .prepare_cached(
-                    "SELECT number, pinned FROM loop_runs JOIN loop_definitions USING (hash) WHERE id = ?1",
+                    "SELECT number, pinned, folder FROM loop_runs JOIN loop_definitions USING (hash) WHERE id = ?1",
                 )?
-                .query_row([id], |row| Ok((row.get::<_, i64>(0)?, parsed(row, 1)?)));
-            let Some((number, pinned)) = found.optional()? else { return Ok(None) };
+                .query_row([id], |row| Ok((row.get::<_, i64>(0)?, parsed(row, 1)?, row.get::<_, String>(2)?)));
+            let Some((number, mut pinned, folder)) = found.optional()? else { return Ok(None) };
             let mut query =
                 db.prepare_cached("SELECT body FROM loop_journal WHERE run = ?1 ORDER BY entry")?;
             let mut rows = query.query([number])?;
-            let header = parsed(rows.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?, 0)?;
+            let mut header = parsed(rows.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?, 0)?;
             let entries: Vec<_> = rows.mapped(|row| parsed(row, 0)).collect::<Result<_, _>>()?;
+            relocate(&mut header, &mut pinned, folder.into());
             Ok(Some(Run::new(header, Arc::new(pinned), entries)))
         })
     }
@@ -153,12 +157,6 @@ impl Store {
             )?
             .query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))?
             .collect()
-        })
-    }
-
-    pub(crate) fn subject_has_had_a_run(&self, version: &str) -> Result<bool> {
-        self.with(READING, |db| {
-            db.prepare_cached("SELECT 1 FROM loop_subjects WHERE version = ?1")?.exists([version])
         })
     }
 
@@ -212,7 +210,7 @@ impl Store {
     /// Deletes a folder's runs that are over and hold nothing, apart from the newest `keep` runs.
     pub(crate) fn prune_runs(&self, folder: &Path, keep: u32) -> Result<Vec<String>> {
         self.with("Could not delete old runs", |db| {
-            let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let db = db.transaction()?;
             let deleted = db
                 .prepare(&format!(
                     "DELETE FROM loop_runs WHERE folder = ?1 AND status IN ('done', 'stopped')
@@ -228,11 +226,22 @@ impl Store {
     }
 }
 
-fn update_summary(db: &Connection, summary: &Summary) -> rusqlite::Result<i64> {
+/// The journal says where the folder was when the run began. It may have moved since.
+fn relocate(header: &mut Header, pinned: &mut Pinned, folder: PathBuf) {
+    for skill in pinned.skills.values_mut() {
+        if let Ok(inside) = skill.folder.strip_prefix(&header.folder) {
+            skill.folder = folder.join(inside);
+        }
+    }
+    header.folder = folder;
+}
+
+/// Gives the run's number, and where its folder is now.
+fn update_summary(db: &Connection, summary: &Summary) -> rusqlite::Result<(i64, String)> {
     let [input, cached, output] = columns(summary.tokens);
     db.prepare_cached(
         "UPDATE loop_runs SET status = ?2, cause = ?3, millis = ?4, passes = ?5, input = ?6, cached = ?7,
-         output = ?8, clean = ?9, strays = ?10, settled = ?11 WHERE id = ?1 RETURNING number",
+         output = ?8, clean = ?9, strays = ?10, settled = ?11 WHERE id = ?1 RETURNING number, folder",
     )?
     .query_row(
         params![
@@ -248,7 +257,7 @@ fn update_summary(db: &Connection, summary: &Summary) -> rusqlite::Result<i64> {
             summary.strays,
             name(summary.settled)
         ],
-        |row| row.get(0),
+        |row| row.try_into(),
     )
 }
 

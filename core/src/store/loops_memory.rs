@@ -1,32 +1,38 @@
 //! What outlasts a run: the rules learnt from it, and the trust that its loop has earned.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::Store;
+use super::{Store, json::Json};
 use crate::{
     Result,
     loops::{Entry, Event, Rule, Run, Settlement},
 };
 
+const FORMER_PATHS: &str = "loop_former_paths";
 const TRUST: &str = "Could not save how far the loop is trusted";
 
 /// Part of the transaction that appends `entry`.
-pub(super) fn draw_conclusions(db: &Connection, run: &Run, entry: &Entry) -> rusqlite::Result<()> {
-    let (folder, loop_id) = (run.header.folder.to_string_lossy(), &run.definition().id);
+pub(super) fn draw_conclusions(
+    db: &Connection,
+    folder: &str,
+    run: &Run,
+    entry: &Entry,
+) -> rusqlite::Result<()> {
+    let loop_id = &run.definition().id;
     if !run.state.strays.is_empty() {
-        db.execute("DELETE FROM loop_trust WHERE folder = ?1 AND hash = ?2", (&folder, &run.pinned.hash))?;
+        db.execute("DELETE FROM loop_trust WHERE folder = ?1 AND hash = ?2", (folder, &run.pinned.hash))?;
         db.execute(
             "INSERT OR IGNORE INTO loop_violations VALUES (?1, ?2, ?3)",
-            (&folder, &run.pinned.hash, run.id()),
+            (folder, &run.pinned.hash, run.id()),
         )?;
     }
     match entry.event {
         // A person can still send back, or throw away, a run that had passed.
         Event::Answered(_) | Event::Settled(Settlement::Discarded) if !run.state.passed() => {
-            db.execute("DELETE FROM loop_rules WHERE folder = ?1 AND run = ?2", (&folder, run.id())).map(drop)
+            db.execute("DELETE FROM loop_rules WHERE folder = ?1 AND run = ?2", (folder, run.id())).map(drop)
         }
         Event::Settled(_) => Ok(()),
         _ => {
@@ -36,14 +42,46 @@ pub(super) fn draw_conclusions(db: &Connection, run: &Run, entry: &Entry) -> rus
                     "INSERT OR IGNORE INTO loop_rules (folder, text, loop, run, evidence, created)
                      VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
                 )?
-                .execute((&folder, rule, loop_id, run.id(), &evidence, entry.at.as_millisecond()))
+                .execute((folder, rule, loop_id, run.id(), &evidence, entry.at.as_millisecond()))
                 .map(drop)
             })
         }
     }
 }
 
+/// Part of the transaction that moves a folder, after its settings have moved.
+pub(super) fn follow_folder(db: &Connection, from: &str, to: &str) -> rusqlite::Result<()> {
+    let statements = [
+        "UPDATE loop_runs SET folder = ?2 WHERE folder = ?1",
+        "UPDATE OR REPLACE loop_rules SET folder = ?2 WHERE folder = ?1",
+        "UPDATE loop_violations SET folder = ?2 WHERE folder = ?1",
+        // Nothing shows that it is the same project, so the person approves its loops again.
+        "DELETE FROM loop_trust WHERE folder IN (?1, ?2)",
+        &format!(
+            "INSERT INTO settings VALUES (?2, '{FORMER_PATHS}', json_array(?1))
+             ON CONFLICT DO UPDATE SET value = json_insert(value, '$[#]', ?1)"
+        ),
+    ];
+    statements
+        .iter()
+        .filter(|_| from != to)
+        .try_for_each(|statement| db.execute(statement, [from, to]).map(drop))
+}
+
 impl Store {
+    /// Whether a subject has had a run in this folder, wherever it then was. `version` is given each path.
+    pub(crate) fn has_had_a_run(&self, folder: &Path, version: impl Fn(&Path) -> String) -> Result<bool> {
+        let mut paths: Vec<PathBuf> = self.setting(Some(folder), FORMER_PATHS)?.unwrap_or_default();
+        paths.push(folder.to_owned());
+        let versions: Vec<_> = paths.iter().map(|path| version(path)).collect();
+        self.with("Could not read the runs", |db| {
+            db.prepare_cached(
+                "SELECT 1 FROM loop_subjects WHERE version IN (SELECT value FROM json_each(?1))",
+            )?
+            .exists([Json(&versions)])
+        })
+    }
+
     /// Newest first.
     pub fn rules(&self, folder: &Path) -> Result<Vec<Rule>> {
         self.with("Could not read the loops' memory", |db| {

@@ -21,7 +21,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use brief::brief;
+pub(crate) use brief::brief;
 pub use control::{Access, Act, Change, Control, Halt, Pause};
 pub use evidence::{Child, Operation, Outcome, Work};
 pub use grant::{Commands, Grant, Owner, Subject, Tool};

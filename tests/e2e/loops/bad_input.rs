@@ -54,18 +54,20 @@ fn a_missing_agent_waits_for_a_person_and_runs_once_it_is_installed() {
     let waiting = call(&sandbox, &["run", "x", "--executor", "w=cursor-agent"]);
     assert_waits(&waiting, "could_not_start", "cursor-agent");
     assert_eq!(story(&waiting.1).len(), 1);
-    program(
-        &sandbox,
-        "cursor-agent",
-        r#"echo '{"type": "result", "result": "Hello", "usage": {"inputTokens": 2000000, "outputTokens": 100000}}'"#,
-    );
+    // As its manual says: it stops in a folder that it does not trust, and its result joins every message.
+    let script = r#"case "$*" in *--trust*) ;; *) echo 'Workspace Trust Required' >&2; exit 1;; esac
+        for text in 'Let me look.' Hello; do
+            echo '{"type": "assistant", "message": {"content": [{"type": "text", "text": "'"$text"'"}]}}'
+        done
+        echo '{"type": "result", "result": "Let me look.Hello", "usage": {"inputTokens": 2000000, "outputTokens": 100000}}'"#;
+    program(&sandbox, "cursor-agent", script);
     assert_eq!(call(&sandbox, &["answer", id(&waiting.1), "retry"]).1["answer"], "Hello");
     assert_eq!(call(&sandbox, &["stats", "--price-in", "3", "--price-out", "10"]).1["cost"], 7.0);
 }
 
 #[test]
 fn an_agent_with_no_sandbox_refuses_a_writing_step() {
-    for agent in ["pi", "opencode"] {
+    for agent in ["pi", "opencode", "cursor-agent"] {
         let (sandbox, ended) = with(agent, "echo ran > ~/ran", &format!("{READER}\nwrites = ['**']"));
         assert_waits(&ended, "could_not_start", "no sandbox");
         assert_eq!(note(&sandbox, "ran"), "");
@@ -125,6 +127,46 @@ fn an_agent_that_spends_past_the_limit_is_ended_mid_step() {
     let (_, ended) = with("claude", &script, &format!("limits = {{ tokens = 1000 }}\n{READER}"));
     assert_waits(&ended, "token_limit", "1000 tokens");
     assert_eq!(ended.1["tokens"]["input"], 1200);
+}
+
+#[test]
+fn an_answer_that_is_whole_when_the_tokens_run_out_is_kept() {
+    let usage = json!({"input_tokens": 2000});
+    for block in [
+        json!({"type": "text", "text": "It says:\n> no"}),
+        json!({"type": "tool_use", "name": "StructuredOutput"}),
+    ] {
+        let said = json!({"type": "assistant", "message": {"usage": usage, "content": [block]}});
+        let script = format!("printf '%s\\n' '{said}' '{}'", json!({"type": "result", "result": "Whole"}));
+        let (_, (code, run)) = with("claude", &script, &format!("limits = {{ tokens = 1000 }}\n{READER}"));
+        assert_eq!((code, &run["answer"]), (0, &json!("Whole")), "{run:#}");
+    }
+}
+
+#[test]
+fn an_answer_that_the_model_broke_off_is_a_failure() {
+    let pi = [
+        json!({"type": "message_end", "message": {"role": "assistant", "stopReason": "length"}}),
+        json!({"type": "agent_end"}),
+    ];
+    let opencode = [
+        json!({"type": "text", "part": {"text": "The first half"}}),
+        json!({"type": "step_finish", "part": {"reason": "length"}}),
+    ];
+    for (agent, [first, last]) in [("pi", pi), ("opencode", opencode)] {
+        let (_, ended) = with(agent, &format!("echo '{first}'; echo '{last}'"), READER);
+        assert_waits(&ended, "agent_error", "cut off");
+    }
+}
+
+#[test]
+fn opencodes_answer_is_all_the_text_of_its_last_step() {
+    let (start, text) =
+        (json!({"type": "step_start"}), |text| json!({"type": "text", "part": {"text": text}}));
+    let end = json!({"type": "step_finish", "part": {"reason": "stop"}});
+    let events = [start.clone(), text("Let me look."), start, text("One."), text("Two."), end];
+    let (_, (_, run)) = with("opencode", &events.map(|event| format!("echo '{event}'\n")).concat(), READER);
+    assert_eq!(run["answer"], "One.\nTwo.");
 }
 
 #[test]

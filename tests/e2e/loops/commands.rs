@@ -327,3 +327,51 @@ fn a_secret_that_a_step_prints_is_never_stored_or_shown() {
     let everything = String::from_utf8_lossy(&everything);
     assert!(everything.contains("[hidden]") && !everything.contains("hunter2"));
 }
+
+#[test]
+fn runs_rules_and_evidence_follow_a_moved_folder_and_an_approval_does_not() {
+    let mut sandbox = Sandbox::new();
+    let steps = "[[step]]\nid = 'test'\nrun = ['true']\n[[step]]\nid = 'learn'\nremember = 'A rule'";
+    define(&sandbox, &format!("promote = {{ clean_runs = 1 }}\n{steps}"));
+    call(&sandbox, &["run", "x"]);
+    assert_eq!(call(&sandbox, &["promote", "x"]).0, 0);
+    sandbox.write(".agents/skills/tidy/SKILL.md", "Be tidy.");
+    sandbox.write(".perseverance/loops/y.toml", format!("id = 'y'\n{ONE_AGENT}\nskills = ['tidy']"));
+    program(&sandbox, "worker", "cat; touch stray");
+    let held = call(&sandbox, &["run", "y", "--hold"]).1;
+
+    let old = relocate(&mut sandbox);
+    assert_eq!(call(&sandbox, &["runs"]).1["runs"].as_array().unwrap().len(), 2);
+    assert_eq!(call(&sandbox, &["memory"]).1["rules"][0]["text"], "A rule");
+    assert_eq!(call(&sandbox, &["list"]).1["loops"][0]["trust"], "trial");
+    let resumed = call(&sandbox, &["resume", id(&held)]);
+    assert_waits(&resumed, "out_of_scope", "stray");
+    assert!(resumed.1["answer"].to_string().contains("moved/.agents/skills/tidy"), "{:#}", resumed.1);
+
+    // Whatever is put where it was has no approval either.
+    fs::rename(&sandbox.project, &old).unwrap();
+    sandbox.project = old;
+    assert_eq!(call(&sandbox, &["list"]).1["loops"][0]["trust"], "trial");
+}
+
+#[test]
+fn moving_a_folder_does_not_clear_a_write_out_of_scope() {
+    let mut sandbox = Sandbox::new();
+    define(&sandbox, &format!("promote = {{ clean_runs = 1 }}\n{ONE_AGENT}"));
+    program(&sandbox, "worker", "echo once > stray");
+    call(&sandbox, &["run", "x"]);
+    relocate(&mut sandbox);
+    assert_eq!(call(&sandbox, &["run", "x"]).1["clean"], true);
+    assert_eq!(call(&sandbox, &["promote", "x"]).0, 1);
+}
+
+#[test]
+fn a_run_can_be_shown_while_another_process_writes_to_the_store() {
+    let sandbox = Sandbox::new();
+    define(&sandbox, "[[step]]\nid = 'a'\nrun = ['true']");
+    let run = call(&sandbox, &["run", "x"]).1;
+    let writer = rusqlite::Connection::open(sandbox.data.join("store.sqlite")).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let shown = call(&sandbox, &["show", id(&run)]).1;
+    assert_eq!(shown["status"], "done", "{shown:#}");
+}

@@ -3,10 +3,13 @@
 mod bad_input;
 mod commands;
 mod crashes;
+#[cfg(target_os = "linux")]
+mod github;
 mod unattended;
 #[cfg(target_os = "linux")]
 mod window;
 
+use perseverance_core::{Home, store::Store};
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -56,6 +59,14 @@ pub fn make_repository(sandbox: &Sandbox) {
     sandbox.git(&["init", "-q"]);
     sandbox.git(&["add", "-A"]);
     sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+}
+
+/// Moves the project, tells the store as Locate does, and gives where it was.
+fn relocate(sandbox: &mut Sandbox) -> std::path::PathBuf {
+    let old = std::mem::replace(&mut sandbox.project, sandbox.root.join("moved"));
+    std::fs::rename(&old, &sandbox.project).unwrap();
+    Store::open(&Home::at(&sandbox.data).unwrap()).unwrap().move_folder(&old, &sandbox.project).unwrap();
+    old
 }
 
 const PASS: &str = r#"echo '{"passed": true, "feedback": "Sound.", "missing": []}'"#;

@@ -159,6 +159,23 @@ fn a_ticket_is_held_retried_taken_over_accepted_and_handed_to_a_session() {
 }
 
 #[test]
+fn agreeing_to_an_early_question_does_not_accept_the_work_that_follows_it() {
+    let sandbox = project(&[("One", "task")]);
+    define(
+        &sandbox,
+        "input = { task = 'string' }\nroles = { w = 'command:worker' }\n[[step]]\nid = 'go'\nask = 'Begin?'
+        [[step]]\nid = 'work'\nagent = 'w'\nprompt = 'Go.'",
+    );
+    let window = Instance::new(&sandbox, 4);
+    let id = window.start(1);
+    window.until(id, "the question", Job::needs_you);
+    window.unattended.order(id, Order::Answer(Answer::Accept { note: String::new() }));
+    let job = window.until(id, "the end", |job| job.stage == Stage::Idle);
+    let state = &job.run.as_ref().unwrap().state;
+    assert_eq!((state.status, state.settled, job.session), (Status::Done, None, None));
+}
+
+#[test]
 fn a_run_stops_and_says_why_when_someone_else_claims_its_ticket() {
     let sandbox = project(&[("One", "research")]);
     let window = Instance::new(&sandbox, 4);
@@ -217,6 +234,40 @@ fn a_quit_interrupts_a_run_and_the_next_start_holds_its_ticket_and_waits() {
     assert_eq!(paused.run.as_ref().unwrap().step().unwrap().id, "test");
     window.store.change_control(run.id(), Change::Resume).unwrap();
     window.until(job.id, "the question", Job::needs_you);
+}
+
+#[test]
+fn open_work_follows_a_moved_folder_and_no_ticket_is_taken_a_second_time() {
+    let mut sandbox = project(&[("One", "research"), ("Two", "research")]);
+    let trial = call(&sandbox, &["run", "x", "--input", r#"{"task": "Trial", "brief": ""}"#]).1;
+    call(&sandbox, &["answer", id(&trial), "accept"]);
+    let before = Instance::new(&sandbox, 4);
+    let [one, two] = [1, 2].map(|ticket| before.until(before.start(ticket), "the question", Job::needs_you));
+    before.unattended.order(two.id, Order::Discard);
+    wait_for("it to go", || before.jobs().len() == 1);
+    drop(before);
+
+    // The window starts with the folder missing, and is then shown where it is.
+    let claude = ScriptedClaude::install(&sandbox);
+    let old = std::mem::replace(&mut sandbox.project, sandbox.root.join("moved"));
+    fs::rename(&old, &sandbox.project).unwrap();
+    let window = Instance::new(&sandbox, 4);
+    window.until(JobId(0), "the run at its old place", Job::needs_you);
+    window.store.move_folder(&old, &sandbox.project).unwrap();
+    window.unattended.follow(&old, &sandbox.project);
+    let job = window.until(JobId(1), "the run at its new place", Job::needs_you);
+    assert!(job.holds(&sandbox.project, &one.errand.as_ref().unwrap().ticket.as_ref().unwrap().source));
+
+    window.unattended.chore(&sandbox.project, Chore::Promote("x".into(), window.request(1).hash));
+    sandbox.write(&ticket_file(3), sandbox.read(&ticket_file(2)).replace("Two", "Three"));
+    wait_for("the new ticket to be taken", || window.jobs().iter().any(|job| job.title() == "Three"));
+    assert_eq!(window.jobs().len(), 2);
+
+    window.unattended.order(job.id, Order::Answer(Answer::Accept { note: String::new() }));
+    let kept = window.until(job.id, "the end", |job| job.stage == Stage::Idle);
+    assert_eq!(kept.trouble, None);
+    claude.launch(1);
+    wait_for("the answer on the tracker", || sandbox.read(&ticket_file(1)).contains("The answer"));
 }
 
 #[test]

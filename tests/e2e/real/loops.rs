@@ -1,5 +1,7 @@
 //! Loops with the real CLIs in their roles. The model is scripted.
 
+use std::{fs, path::Path};
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -86,16 +88,23 @@ fn codex_works_and_claude_judges() {
     coding_review("codex", "claude");
 }
 
+fn read(agent: &str, file: &Path) -> Reply {
+    match agent {
+        "claude" => Reply::call("Read", json!({"file_path": file})),
+        "codex" => Reply::shell(format!("cat '{}'", file.display())),
+        "pi" => Reply::call("read", json!({"path": file})),
+        _ => Reply::call("read", json!({"filePath": file})),
+    }
+}
+
 /// It reads a file, uses a tool of ours, is unable to write, and answers to a schema. Then its API fails.
 fn read_only(agent: &'static str) {
     let mut sandbox = Sandbox::new();
     let file = sandbox.write("note.txt", "forty-two");
     let model = real::agents(&mut sandbox, move |request| match (agent, request.results.len()) {
         _ if request.mentions("Fail now") => Reply::error(400, "The credit has run out."),
-        ("claude", 0) => Reply::call("Read", json!({"file_path": file})),
         ("codex", 0) => Reply::shell("cat note.txt; echo x > stray"),
-        ("pi", 0) => Reply::call("read", json!({"path": "note.txt"})),
-        ("opencode", 0) => Reply::call("read", json!({"filePath": file})),
+        (_, 0) => read(agent, &file),
         (_, 1) => Reply::call(
             "inspection_plan",
             json!({"version": 1, "nodes": [{"id": "a", "tool": "read", "arguments": {"path": "note.txt"}}]}),
@@ -176,4 +185,115 @@ fn claude_may_search_beside_our_tools_and_not_write_outside_the_folder() {
     let run = call(&sandbox, &["run", "x", "--executor", "w=claude"]).1;
     assert!(run["answer"].to_string().contains("Found by the search.") && !outside.exists(), "{run:#}");
     assert_tokens_match(&run, &model);
+}
+
+fn write_in_home(sandbox: &Sandbox, path: &str, text: &str) -> std::path::PathBuf {
+    let path = sandbox.home.join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, text).unwrap();
+    path
+}
+
+/// Runs a step whose prompt is `task` and nothing else.
+fn ask(sandbox: &Sandbox, agent: &str, task: &str, keys: &str) -> Value {
+    let step = format!("[[step]]\nid = 'a'\nagent = 'w'\nprompt = '{{{{ input.task }}}}'\n{keys}");
+    define(sandbox, &format!("input = {{ task = 'string' }}\nroles = {{ w = '{agent}' }}\n{step}"));
+    call(sandbox, &["run", "x", "--input", &json!({"task": task}).to_string()]).1
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn every_agent_reads_the_other_files_of_a_skill_outside_the_folder() {
+    let denied = real::AGENTS.into_iter().filter_map(|agent| {
+        let mut sandbox = Sandbox::new();
+        let linked = sandbox.home.join(".agents/skills/style");
+        let kept = write_in_home(&sandbox, "dot [files], (mine)/style/SKILL.md", "Read more/terms.md.");
+        write_in_home(&sandbox, "dot [files], (mine)/style/more/terms.md", "forty-two");
+        fs::create_dir_all(linked.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(kept.parent().unwrap(), &linked).unwrap();
+        let _model = real::agents(&mut sandbox, move |request| match request.results.first() {
+            None => read(agent, &linked.join("more/terms.md")),
+            Some(result) => Reply::text(result.clone()),
+        });
+        let answer = ask(&sandbox, agent, "Go.", "skills = ['style']")["answer"].to_string();
+        (!answer.contains("forty-two")).then_some((agent, answer))
+    });
+    assert_eq!(denied.collect::<Vec<_>>(), []);
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn a_prompt_stays_text_and_leaves_no_conversation_behind() {
+    let mut faults = Vec::new();
+    for agent in ["claude", "codex", "pi"] {
+        let mut sandbox = Sandbox::new();
+        let model = real::agents(&mut sandbox, |_| Reply::text("Done."));
+        let private = write_in_home(&sandbox, "diary.txt", "Not for the model");
+        for commands in [".claude/commands", ".pi/agent/prompts"] {
+            write_in_home(&sandbox, &format!("{commands}/login-page.md"), "Not for the model");
+        }
+        for task in ["/login-page is slow".to_owned(), format!("Is @{} too long?", private.display())] {
+            ask(&sandbox, agent, &task, "");
+            let request = model.requests().pop().unwrap();
+            if !request.mentions(&task) || request.mentions("Not for the model") {
+                faults.push(format!("{agent} acted on {task}"));
+            }
+            faults.extend(request.mentions("MEMORY.md").then(|| format!("{agent} has a memory")));
+        }
+        let records = std::process::Command::new("find")
+            .args([".claude/projects", ".codex/sessions", ".pi/agent/sessions", "-type", "f"])
+            .current_dir(&sandbox.home)
+            .output();
+        let records = String::from_utf8(records.unwrap().stdout).unwrap();
+        faults.extend(records.lines().map(|record| format!("{agent} left {record}")));
+    }
+    assert_eq!(faults, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn a_command_that_the_person_always_allows_stays_inside_codexs_sandbox() {
+    let mut sandbox = Sandbox::new();
+    let _model = real::agents(&mut sandbox, |request| match request.results.len() {
+        0 => Reply::shell("touch made"),
+        _ => Reply::text("Done."),
+    });
+    write_in_home(
+        &sandbox,
+        ".codex/rules/default.rules",
+        r#"prefix_rule(pattern=["touch"], decision="allow")"#,
+    );
+    let run = ask(&sandbox, "codex", "Go.", "");
+    assert_eq!((&run["status"], &run["changed"]), (&json!("done"), &json!([])), "{run:#}");
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn the_persons_opencode_permissions_neither_widen_nor_narrow_a_step() {
+    let mut sandbox = Sandbox::new();
+    let model = real::agents(&mut sandbox, |_| Reply::text("Done."));
+    let build = json!({"permission": {"edit": "allow", "bash": "allow"}});
+    let config = json!({"permission": {"webfetch": "ask"}, "agent": {"build": build}});
+    sandbox.variables.push(("OPENCODE_CONFIG_CONTENT".into(), config.to_string()));
+    assert_eq!(ask(&sandbox, "opencode", "Go.", "web = true")["answer"], "Done.");
+    let offered = ["read", "webfetch", "edit", "bash"].map(|tool| model.requests()[0].tool(tool).is_some());
+    assert_eq!(offered, [true, true, false, false]);
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn claude_says_that_it_is_waiting_out_a_rate_limit_and_answers_to_any_schema() {
+    let mut sandbox = Sandbox::new();
+    let is_limited = std::sync::atomic::AtomicBool::new(true);
+    let _model = real::agents(&mut sandbox, move |request| match request.results.len() {
+        _ if is_limited.swap(false, std::sync::atomic::Ordering::SeqCst) => Reply::error(429, "Slow down."),
+        0 => Reply::structured(json!({"page": "https://example.com"})),
+        _ => Reply::text("Done."),
+    });
+    let schema = "output = { '$schema' = 'https://json-schema.org/draft/2020-12/schema', type = 'object', \
+                  properties = { page = { type = 'string', format = 'uri' } } }";
+    let run = ask(&sandbox, "claude", "Go.", schema);
+    assert_eq!(run["outputs"]["a"]["page"], "https://example.com", "{run:#}");
+    let shown = call(&sandbox, &["show", id(&run), "--transcripts"]).1;
+    assert!(shown["timeline"][0]["transcript"].to_string().contains("429"), "{shown:#}");
 }

@@ -219,7 +219,7 @@ pub fn stats(engine: &Engine, arguments: &StatsArguments, output: Output) -> Res
         let loops = stats.loops.iter().map(|(id, totals)| (id.as_str(), totals));
         let loops = loops.chain((stats.loops.len() > 1).then_some(("All", &stats.all))).map(row);
         let steps = stats.steps.iter().map(|step| {
-            let mean = duration(step.millis / u64::from(step.attempts.max(1)));
+            let mean = duration(step.mean_millis());
             let [attempts, passed, tokens] =
                 [step.attempts.into(), step.passed.into(), step.tokens.total()].map(|n| n.to_string());
             [format!("{}/{}", step.loop_id, step.step), step.executor.clone(), attempts, passed, mean, tokens]

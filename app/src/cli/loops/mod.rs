@@ -70,10 +70,9 @@ pub fn run(command: Command, output: Output) -> Result<ExitCode> {
     if is_approval && std::env::var_os(RUN_VARIABLE).is_some() {
         return Err(Error::usage("That is for a person to decide, and this is a step of a loop."));
     }
-    let home = Home::locate()?;
-    let store = super::open_store(&home)?;
+    let store = super::open_store(&Home::locate()?)?;
     // The person is in their own shell already, so there is nothing to harvest.
-    let engine = &Engine::new(home, store, Environment::inherited(), Path::new("."))?;
+    let engine = &Engine::new(store, Environment::inherited(), Path::new("."))?;
     match command {
         Command::Init { template } => folder::init(engine, template.as_deref(), output),
         Command::List => return Ok(folder::list(engine, output)),

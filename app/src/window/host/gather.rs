@@ -109,6 +109,7 @@ impl Window {
                 let moved = self.scene.folders.iter_mut().find(|listed| listed.path == from);
                 moved.into_iter().for_each(|listed| (listed.path, listed.missing) = (to.clone(), false));
                 self.sessions.follow(&from, &to);
+                self.unattended.follow(&from, &to);
                 self.show_folder(to, None);
             }
             News::Missing(paths) => {

@@ -95,7 +95,7 @@ pub fn main(scene: &Scene, job: &Job) -> Option<verbs::Step> {
     });
     let is_unrecorded =
         ticket.is_some_and(|ticket| ticket.state == State::Takeable && !scene.holds_in(&job.folder, ticket));
-    let (label, then) = match (run.state.status, run.state.reason.as_ref().map(|reason| reason.kind)) {
+    let (label, then) = match (run.state.status, run.state.cause()) {
         _ if job.stage == Stage::Elsewhere => ("Look again", Order::Resume),
         (Status::Running, _) if job.control.pause.is_some() => {
             return Some(verbs::Step {

@@ -1,12 +1,14 @@
 //! What a loop is: data, checked in full before anything runs.
 
 mod check;
+mod fault;
 mod parse;
 mod references;
 mod schema;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::collections::BTreeMap;
 
@@ -101,6 +103,11 @@ pub struct Until {
 }
 
 impl Definition {
+    /// Whether `name` is a role, or the id of a step that has one.
+    pub fn has_role(&self, name: &str) -> bool {
+        self.conversations().any(|(step, talk)| step.id == name || talk.role == name)
+    }
+
     pub fn writes_anything(&self) -> bool {
         self.steps.iter().any(|step| !step.writes.is_empty())
     }

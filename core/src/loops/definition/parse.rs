@@ -1,148 +1,29 @@
 //! From TOML to a [`Definition`]. Every refusal names a line and a column.
 
-use std::{collections::BTreeMap, fmt::Display};
-
-use serde::Deserialize;
-use serde_json::{Map, Value};
-use toml::de::{DeTable, DeValue};
+use std::fmt::Display;
 
 use super::{
     Action, Check, Conversation, Criteria, Definition, Limits, Schema, Scope, Step, Subject, Test, Until,
-    references, scope::inside,
+    fault::{Checked, fault, locate, no_step, refusal},
+    references,
+    scope::inside,
+    written::{Argv, Written, WrittenStep, WrittenTest},
 };
 use crate::{
-    Error, Result,
-    loops::Binding,
-    tools::{self, Access, Tool},
+    Result,
+    tools::{self, Access},
 };
 
 const MOST_STEPS: usize = 100;
 const MOST_TRIES: u32 = 100;
 const MOST_MINUTES: f64 = 7.0 * 24.0 * 60.0;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Written {
-    id: String,
-    #[serde(default)]
-    description: String,
-    #[serde(default)]
-    draft: bool,
-    #[serde(default)]
-    input: Map<String, Value>,
-    #[serde(default)]
-    limits: WrittenLimits,
-    promote: Option<WrittenCriteria>,
-    #[serde(default)]
-    roles: BTreeMap<String, Binding>,
-    answer: Option<String>,
-    #[serde(default)]
-    step: Vec<WrittenStep>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenLimits {
-    minutes: Option<f64>,
-    tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenCriteria {
-    clean_runs: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenStep {
-    id: String,
-    agent: Option<String>,
-    judge: Option<String>,
-    run: Option<Argv>,
-    inspect: Option<Map<String, Value>>,
-    ask: Option<String>,
-    recall: Option<String>,
-    remember: Option<String>,
-    prompt: Option<String>,
-    rubric: Option<String>,
-    output: Option<Map<String, Value>>,
-    skills: Option<Vec<String>>,
-    web: Option<bool>,
-    tools: Option<Vec<Tool>>,
-    commands: Option<Vec<Argv>>,
-    writes: Option<Vec<String>>,
-    artifact: Option<bool>,
-    attempts: Option<u32>,
-    minutes: Option<f64>,
-    checks: Option<Vec<WrittenTest>>,
-    until: Option<WrittenTest>,
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = r#"a command is a list of words, such as ["cargo", "test"], never a shell string"#
-)]
-enum Argv {
-    Words(Vec<String>),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenTest {
-    path: Option<String>,
-    file: Option<String>,
-    exists: Option<bool>,
-    contains: Option<String>,
-    matches: Option<String>,
-    equals: Option<Value>,
-    back_to: Option<String>,
-    max: Option<u32>,
-    feedback: Option<String>,
-}
-
-/// Something wrong, and the dotted keys that lead to it: `step.2.until.max`.
-pub(super) struct Fault {
-    pub at: String,
-    pub message: String,
-}
-
-pub(super) type Checked<T> = Result<T, Fault>;
-
-pub(super) fn fault(at: impl Display, message: impl Display) -> Fault {
-    Fault { at: at.to_string(), message: message.to_string() }
-}
-
 /// `file` is how errors name the source; its stem must be the loop's id.
 pub fn parse(file: &str, source: &str, has_skill: &dyn Fn(&str) -> Result<()>) -> Result<Definition> {
-    let refuse = |offset: usize, message: &str| {
-        let before = &source[..source.floor_char_boundary(offset)];
-        let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        Error::usage(format!(
-            "{file}, line {line}, column {column}: {}.",
-            message.trim().trim_end_matches('.')
-        ))
-    };
     let written: Written = toml::from_str(source)
-        .map_err(|error| refuse(error.span().map_or(0, |span| span.start), error.message()))?;
-    definition(file, written, has_skill).map_err(|fault| refuse(locate(source, &fault.at), &fault.message))
-}
-
-/// Where the value under these keys starts, or else the nearest table above it.
-fn locate(source: &str, keys: &str) -> usize {
-    let Ok(table) = DeTable::parse(source) else { return 0 };
-    let root = DeValue::Table(table.into_inner());
-    let (mut value, mut offset) = (&root, 0);
-    for key in keys.split('.') {
-        let Some(inner) = key.parse::<usize>().map_or_else(|_| value.get(key), |index| value.get(index))
-        else {
-            break;
-        };
-        (value, offset) = (inner.get_ref(), inner.span().start);
-    }
-    offset
+        .map_err(|error| refusal(file, source, error.span().map_or(0, |span| span.start), error.message()))?;
+    definition(file, written, has_skill)
+        .map_err(|fault| refusal(file, source, locate(source, &fault.at), &fault.message))
 }
 
 fn definition(file: &str, written: Written, has_skill: &dyn Fn(&str) -> Result<()>) -> Checked<Definition> {
@@ -198,13 +79,6 @@ fn usual_work(steps: &[Step]) -> usize {
     let is_agent = |index: &usize| matches!(steps[*index].action, Action::Agent(_));
     let redone = steps.iter().enumerate().filter_map(|(at, step)| Some(step.until.as_ref()?.back_to..=at));
     redone.flatten().find(is_agent).or_else(|| (0..steps.len()).rfind(is_agent)).unwrap_or(0)
-}
-
-impl Definition {
-    /// Whether `name` is a role, or the id of a step that has one.
-    pub fn has_role(&self, name: &str) -> bool {
-        self.conversations().any(|(step, talk)| step.id == name || talk.role == name)
-    }
 }
 
 fn step(
@@ -366,10 +240,6 @@ fn test(at: &str, written: WrittenTest) -> Checked<Test> {
 
 fn only<T>(mut items: Vec<T>) -> Option<T> {
     items.pop().filter(|_| items.is_empty())
-}
-
-pub(super) fn no_step(id: &str) -> String {
-    format!("No step is called `{id}`")
 }
 
 fn name(at: impl Display, written: &str) -> Checked<String> {

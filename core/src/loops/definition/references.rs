@@ -2,7 +2,7 @@
 
 use super::{
     Action, Definition, Step, Subject,
-    parse::{Checked, fault, no_step},
+    fault::{Checked, fault, no_step},
 };
 use crate::loops::template;
 

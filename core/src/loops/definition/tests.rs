@@ -94,7 +94,7 @@ fn a_wildcard_never_reaches_git_or_the_loops_themselves() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(crate::model::testing::seeded(64))]
 
     #[test]
     fn a_damaged_template_loads_or_names_a_place(

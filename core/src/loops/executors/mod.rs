@@ -4,6 +4,7 @@ mod conversation;
 mod headless;
 mod local;
 mod process;
+mod prompt;
 mod scratch;
 mod streams;
 

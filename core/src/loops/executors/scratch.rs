@@ -18,7 +18,7 @@ pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub(super) fn new(job: &Job) -> Result<Self> {
-        job.engine.home.folder(&format!("steps/{}", job.run.id())).map(Self)
+        job.engine.store.home().folder(&format!("steps/{}", job.run.id())).map(Self)
     }
 
     pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {

@@ -131,10 +131,7 @@ impl Job {
     }
 
     pub fn is_taken_over(&self) -> bool {
-        self.run
-            .as_ref()
-            .and_then(|run| run.state.reason.as_ref())
-            .is_some_and(|reason| reason.kind == Cause::TakenOver)
+        self.run.as_ref().is_some_and(|run| run.state.cause() == Some(Cause::TakenOver))
     }
 
     /// It waits for an answer, or for its finished work to be accepted.

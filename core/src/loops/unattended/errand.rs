@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 
-use super::Repository;
+use super::{Repository, Shared};
 use crate::{
     Context, Result,
     agent::prompt::Verb,
@@ -14,6 +14,7 @@ use crate::{
     model::{Map, Ticket, TicketType},
     session::{Checkout, Record, worktree},
     tools,
+    tracker::{self, github::Link},
 };
 
 const INPUTS: [&str; 4] = ["task", "question", "brief", "ticket"];
@@ -34,10 +35,11 @@ pub fn unfit(listed: &Listed, repository: Repository) -> Option<String> {
     }
 }
 
-pub(super) fn has_commit(engine: &Engine) -> bool {
+/// Never [`Repository::Dirty`], which takes longer to find out.
+pub(super) fn repository(engine: &Engine) -> Repository {
     Git::new(&engine.environment, &engine.folder)
         .and_then(|git| git.run(["rev-parse", "--verify", "--quiet", "HEAD"]))
-        .is_ok()
+        .map_or(Repository::None, |_| Repository::Clean)
 }
 
 /// The same until the ticket's text changes.
@@ -47,6 +49,7 @@ pub(super) fn version(folder: &Path, ticket: &Ticket) -> String {
 }
 
 pub(super) fn start(
+    shared: &Shared,
     errand: &Record,
     map: &Map,
     ticket: &Ticket,
@@ -54,7 +57,10 @@ pub(super) fn start(
     repository: Repository,
 ) -> Start {
     let value = |field: &str| match field {
-        "brief" => tools::brief(map, Some(ticket)),
+        "brief" => tools::brief(map, Some(ticket), |issues| {
+            let Shared { store, harvests, .. } = shared;
+            tracker::read_comments(&errand.folder, store, harvests, &Link::default(), issues.into_iter())
+        }),
         "ticket" => ticket.source.as_str().to_owned(),
         _ => format!("{}\n\n{}", ticket.title, ticket.body.trim()),
     };
@@ -83,7 +89,9 @@ pub(super) fn start(
 }
 
 pub(super) fn of(run: &Run) -> Option<Record> {
-    serde_json::from_value(run.header.subject.as_ref()?.detail.clone()).ok()
+    let errand = serde_json::from_value(run.header.subject.as_ref()?.detail.clone()).ok()?;
+    // The folder may have moved since.
+    Some(Record { folder: run.header.folder.clone(), ..errand })
 }
 
 /// A run that changed no file has only its answer to keep, so that goes on its branch, under the branch's name.

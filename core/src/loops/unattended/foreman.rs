@@ -12,9 +12,10 @@ use super::{Order, Repository, Request, Shared, Shelf, errand, worker::Origin};
 use crate::{
     Error, Platform, Result, Wake,
     agent::prompt::Verb,
+    git::{self, Git},
     loops::{Binding, Bindings, Engine, Listed, Selection, Trust, catalog},
     model::{Phase, State, Ticket, TicketType},
-    session::{Record, offer},
+    session::{Record, offer, worktree},
     tools::{Listener, Signal},
     tracker::Feed,
 };
@@ -36,13 +37,17 @@ pub enum Chore {
 pub(super) enum Message {
     Chore(PathBuf, Chore),
     Look(PathBuf, Feed),
+    Moved {
+        from: PathBuf,
+        to: PathBuf,
+    },
     /// Some run's or session's controls may have changed.
     Control,
 }
 
 pub(super) fn serve(shared: &Weak<Shared>, messages: &Receiver<Message>) {
     let log = |done: Result<()>| done.unwrap_or_else(|error| tracing::warn!("{error}"));
-    log(shared.upgrade().map_or(Ok(()), |shared| restore(&shared)));
+    log(shared.upgrade().map_or(Ok(()), |shared| restore(&shared, None)));
     // So that a ticket whose run is refused is not tried again and again.
     let mut tried = HashSet::new();
     let mut listener = None;
@@ -51,14 +56,35 @@ pub(super) fn serve(shared: &Weak<Shared>, messages: &Receiver<Message>) {
         match message {
             Message::Chore(folder, chore) => shelve(&shared, folder, &chore),
             Message::Look(folder, feed) => log(hand_out(&shared, &folder, &feed, &mut tried)),
+            Message::Moved { from, to } => log(follow(&shared, &from, &to)),
             Message::Control => log(control(&shared, &mut listener)),
         }
     }
 }
 
-fn restore(shared: &Arc<Shared>) -> Result<()> {
+fn restore(shared: &Arc<Shared>, only: Option<&Path>) -> Result<()> {
     for (run, folder) in shared.store.unsettled_runs()? {
-        shared.hire(Origin::Past { folder, run });
+        if only.is_none_or(|only| only == folder) {
+            shared.hire(Origin::Past { folder, run });
+        }
+    }
+    Ok(())
+}
+
+fn follow(shared: &Arc<Shared>, from: &Path, to: &Path) -> Result<()> {
+    shared.dismiss(|job| job.folder == from);
+    shared.change(|inner| inner.board.shelves.remove(from));
+    let repaired = repair_worktrees(&shared.engine(to));
+    restore(shared, Some(to)).and(repaired)
+}
+
+/// Each worktree names its repository by the path that it had.
+fn repair_worktrees(engine: &Engine) -> Result<()> {
+    if git::enclosing(engine.folder()).is_some() {
+        let git = Git::new(&engine.environment, engine.folder())?;
+        if !worktree::list(&git, engine.store.home())?.is_empty() {
+            git.run(["worktree", "repair"])?;
+        }
     }
     Ok(())
 }
@@ -68,7 +94,8 @@ fn control(shared: &Shared, listener: &mut Option<Listener>) -> Result<()> {
     if listener.is_none() {
         let foreman = shared.foreman.clone();
         *listener = Some(
-            Signal::Control.listen(&shared.home, Wake::new(move || drop(foreman.send(Message::Control))))?,
+            Signal::Control
+                .listen(shared.store.home(), Wake::new(move || drop(foreman.send(Message::Control))))?,
         );
     }
     let jobs = shared.inner.lock().board.jobs.clone();
@@ -88,10 +115,9 @@ fn shelve(shared: &Shared, folder: PathBuf, chore: &Chore) {
     let engine = shared.engine(&folder);
     let trouble = carry_out(&engine, chore).err();
     let shelf = engine.stats(Selection::default()).and_then(|(runs, stats)| {
-        let repository = match errand::has_commit(&engine) {
-            false => Repository::None,
-            true if engine.has_uncommitted_changes() => Repository::Dirty,
-            true => Repository::Clean,
+        let repository = match errand::repository(&engine) {
+            Repository::Clean if engine.has_uncommitted_changes() => Repository::Dirty,
+            repository => repository,
         };
         let rules = engine.store.rules(engine.folder())?;
         Ok(Shelf {
@@ -147,7 +173,9 @@ fn hand_out(shared: &Arc<Shared>, folder: &Path, feed: &Feed, tried: &mut HashSe
     for map in snapshot.maps.iter().filter(|map| map.phase != Phase::Done) {
         for ticket in map.tickets.iter().filter(is_free) {
             let version = errand::version(folder, ticket);
-            if tried.contains(&version) || shared.store.subject_has_had_a_run(&version)? {
+            if tried.contains(&version)
+                || shared.store.has_had_a_run(folder, |at| errand::version(at, ticket))?
+            {
                 continue;
             }
             if chosen.is_none() {
@@ -155,7 +183,6 @@ fn hand_out(shared: &Arc<Shared>, folder: &Path, feed: &Feed, tried: &mut HashSe
             }
             let Some((loop_id, hash)) = chosen.clone().filter(|_| has_room()) else { return Ok(()) };
             tried.insert(version);
-
             let errand = Record::new(folder, Verb::Record).on(map, Some(ticket));
             shared.hire(Origin::Unasked(Request { errand, loop_id, hash }, feed.clone()));
         }
@@ -165,7 +192,7 @@ fn hand_out(shared: &Arc<Shared>, folder: &Path, feed: &Feed, tried: &mut HashSe
 
 /// The id and hash of the active loop that takes research: the one of that name, else the first that can.
 fn active_loop(engine: &Engine, approved: &[String]) -> Option<(String, String)> {
-    let repository = if errand::has_commit(engine) { Repository::Clean } else { Repository::None };
+    let repository = errand::repository(engine);
     let loops = approved
         .iter()
         .map(|id| engine.listed(id.clone()))

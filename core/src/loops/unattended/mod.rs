@@ -23,7 +23,7 @@ pub use foreman::Chore;
 
 use super::{Answer, Engine, Status};
 use crate::{
-    Home, Wake,
+    Wake,
     env::Harvests,
     model::State,
     session::{Record, Sessions, offer},
@@ -53,7 +53,6 @@ pub enum Order {
     /// Keep the work of a run that is done, and have its answer recorded on the tracker.
     Keep,
     Discard,
-
     /// Take it off the board. A run that is under way is interrupted.
     Close,
 }
@@ -62,7 +61,6 @@ pub enum Order {
 pub struct Unattended(Arc<Shared>);
 
 struct Shared {
-    home: Home,
     store: Store,
     harvests: Harvests,
     sessions: Sessions,
@@ -98,15 +96,7 @@ impl Unattended {
     /// Brings back, in the background, the runs on tickets that were neither accepted nor discarded.
     pub fn new(store: Store, harvests: Harvests, sessions: Sessions, wake: Wake) -> Self {
         let (foreman, messages) = crossbeam_channel::unbounded();
-        let shared = Arc::new(Shared {
-            home: store.home().clone(),
-            store,
-            harvests,
-            sessions,
-            wake,
-            foreman,
-            inner: Mutex::default(),
-        });
+        let shared = Arc::new(Shared { store, harvests, sessions, wake, foreman, inner: Mutex::default() });
         let weak = Arc::downgrade(&shared);
         thread::spawn(move || foreman::serve(&weak, &messages));
         Self(shared)
@@ -153,18 +143,18 @@ impl Unattended {
             let _ = shared.foreman.send(Message::Look(folder.to_owned(), feed.clone()));
         }
         drop(inner);
-        jobs.iter().for_each(|job| shared.follow(job, &snapshot));
+        jobs.iter().for_each(|job| shared.watch(job, &snapshot));
+    }
+
+    /// A folder has moved, and the store knows. Its open runs are taken up again at the new place.
+    pub fn follow(&self, from: &Path, to: &Path) {
+        let _ = self.0.foreman.send(Message::Moved { from: from.to_owned(), to: to.to_owned() });
     }
 
     /// Interrupts every run, and waits until their process trees have gone and their journals are whole.
     pub fn quit(&self) {
-        let lines = self.0.change(|inner| {
-            inner.quitting = true;
-            std::mem::take(&mut inner.lines)
-        });
-        // Dropping both senders is the signal.
-        let threads: Vec<_> = lines.into_values().map(|line| line.thread).collect();
-        threads.into_iter().for_each(|thread| drop(thread.join()));
+        self.0.inner.lock().quitting = true;
+        self.0.dismiss(|_| true);
     }
 }
 
@@ -172,7 +162,7 @@ impl Shared {
     /// `folder` is canonical already. It may have gone, and its runs must still be able to end.
     fn engine(&self, folder: &Path) -> Engine {
         let environment = self.harvests.get(Some(folder)).environment.clone();
-        Engine { home: self.home.clone(), store: self.store.clone(), environment, folder: folder.to_owned() }
+        Engine { store: self.store.clone(), environment, folder: folder.to_owned() }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Inner) -> T) -> T {
@@ -231,6 +221,16 @@ impl Shared {
         })
     }
 
+    /// Interrupts these jobs, and waits until they have left the board.
+    fn dismiss(&self, which: impl Fn(&Job) -> bool) {
+        let threads: Vec<_> = self.change(|Inner { board, lines, .. }| {
+            let jobs = board.jobs.iter().filter(|job| which(job));
+            // Dropping both senders is the signal.
+            jobs.filter_map(|job| Some(lines.remove(&job.id)?.thread)).collect()
+        });
+        threads.into_iter().for_each(|thread| drop(thread.join()));
+    }
+
     fn order(&self, id: JobId, order: Order) {
         let mut inner = self.inner.lock();
         if matches!(
@@ -253,7 +253,7 @@ impl Shared {
     }
 
     /// Stops a run whose ticket someone else has taken, and resumes one whose shell has ended.
-    fn follow(&self, job: &Job, snapshot: &Snapshot) {
+    fn watch(&self, job: &Job, snapshot: &Snapshot) {
         if job.run.as_ref().is_none_or(|run| run.state.status == Status::Stopped || !run.awaits_settlement())
         {
             return;

@@ -5,10 +5,10 @@ use std::{fs::File, path::PathBuf, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::{Chore, Job, JobId, Order, Repository, Request, Shared, Stage, errand, foreman::Message};
+use super::{Chore, Job, JobId, Order, Request, Shared, Stage, errand, foreman::Message};
 use crate::{
     Error, ErrorKind, Result,
-    loops::{Answer, Bindings, Cause, Driver, Engine, Event, Progress, Run, Settlement, Status, text::tail},
+    loops::{Answer, Driver, Engine, Event, Progress, Run, Settlement, Status, text::tail},
     session::{Record, read_ticket},
     tracker::Feed,
 };
@@ -119,7 +119,7 @@ impl Worker<'_> {
                 Error::held("A session or another window has this ticket.")
                     .hint("Carry on there, or end it there first.")
             };
-            self.ticket = Some(key.lock(&self.shared.home)?.ok_or_else(held)?);
+            self.ticket = Some(key.lock(self.shared.store.home())?.ok_or_else(held)?);
         }
         Ok(())
     }
@@ -131,21 +131,21 @@ impl Worker<'_> {
         }
         let engine = self.shared.engine(&self.folder);
         let listed = engine.listed(loop_id.clone());
-        let repository = if errand::has_commit(&engine) { Repository::Clean } else { Repository::None };
+        let repository = errand::repository(&engine);
         if let Some(reason) = errand::unfit(&listed, repository) {
             return Err(Error::usage(format!("{loop_id} was not started. {reason}")));
         }
-        let pinned = engine.pin(loop_id, &Bindings::new())?;
-        if pinned.hash != *hash {
+        let Some((pinned, _)) = listed.pinned.filter(|(pinned, _)| pinned.hash == *hash) else {
             return Err(Error::usage(format!(
                 "{loop_id} has changed since it was shown, so it was not started."
             )));
-        }
+        };
         let (Some(map), Some(source)) = (errand.map_id(), errand.worked()) else {
             return Err(Error::usage("There is no ticket to run."));
         };
         let (map, ticket) = &read_ticket(&feed, map, source, None)?;
         let start = errand::start(
+            self.shared,
             errand,
             map,
             ticket,
@@ -187,8 +187,9 @@ impl Worker<'_> {
             }
         }
         let reporter = Reporter(self, &engine);
-        let was_asked =
-            driver.run().state.reason.as_ref().is_some_and(|reason| reason.kind == Cause::Question);
+        // Agreeing to the question that ends a loop is accepting its work.
+        let accepts = *order == Order::Keep
+            || (matches!(order, Order::Answer(Answer::Accept { .. })) && driver.run().asks_last());
         match order {
             Order::Discard if driver.run().awaits_settlement() => return driver.discard(&reporter),
             Order::Answer(answer) => driver.answer(answer.clone(), &reporter)?,
@@ -199,9 +200,6 @@ impl Worker<'_> {
             self.update(|job| job.session = Some(shell));
         }
         self.drive(&engine, &mut driver)?;
-        // Agreeing to the loop's last question is accepting its work.
-        let accepts =
-            *order == Order::Keep || (was_asked && matches!(order, Order::Answer(Answer::Accept { .. })));
         if accepts && driver.run().state.status == Status::Done {
             self.keep(&engine, &mut driver)
         } else {

@@ -53,8 +53,7 @@ pub(in crate::tools) fn answer(desk: &Desk, harvests: &Harvests, arguments: &Val
         map.ticket(&id).or_else(by_place).ok_or_else(missing)
     };
     let ticket = ticket.map(find).transpose()?;
-    let discussed = ticket.into_iter().flat_map(|ticket| super::discussed(map, ticket));
     let comments =
-        tracker::read_comments(&subject.folder, store, harvests, &link, discussed.map(|one| &one.source));
-    Ok(super::with_comments(map, ticket, &comments).into())
+        |issues: Vec<_>| tracker::read_comments(&subject.folder, store, harvests, &link, issues.into_iter());
+    Ok(super::brief(map, ticket, comments).into())
 }

@@ -20,18 +20,20 @@ struct Part<'a> {
     source: &'a Source,
 }
 
-/// The destination, notes and decisions; then the ticket with its blockers' answers, or else the open tickets.
-pub fn brief(map: &Map, ticket: Option<&Ticket>) -> String {
-    with_comments(map, ticket, &BTreeMap::new())
-}
-
 /// The tickets whose comments belong in the brief: on GitHub an answer is a comment.
 fn discussed<'a>(map: &'a Map, ticket: &'a Ticket) -> impl Iterator<Item = &'a Ticket> {
     let blockers = ticket.blockers.iter().take(MOST_BLOCKERS).filter_map(|blocker| on_map(map, blocker));
     blockers.filter(|blocker| blocker.state.is_finished()).chain([ticket])
 }
 
-fn with_comments(map: &Map, ticket: Option<&Ticket>, comments: &BTreeMap<Source, Vec<Comment>>) -> String {
+/// The destination, notes and decisions; then the ticket with its blockers' answers, or else the open tickets.
+pub(crate) fn brief<'a>(
+    map: &'a Map,
+    ticket: Option<&'a Ticket>,
+    read_comments: impl FnOnce(Vec<&'a Source>) -> BTreeMap<Source, Vec<Comment>>,
+) -> String {
+    let discussed = ticket.into_iter().flat_map(|ticket| discussed(map, ticket));
+    let comments = &read_comments(discussed.map(|ticket| &ticket.source).collect());
     let outline = Outline::parse(&map.body);
     let section = |heading| body::section(&map.body, &outline, heading).unwrap_or_default().to_owned();
     let or = |text: String, other: &dyn Fn() -> String| if text.is_empty() { other() } else { text };
