@@ -43,11 +43,11 @@ impl Home {
         Ok(path)
     }
 
-    /// Takes the lock called `name` for as long as the file is open, across processes. The system
+    /// Takes the lock called `name` until it is dropped, across processes. The system
     /// releases it when its holder dies. `None` means that someone else has it.
     ///
     /// Each call also removes the files of the locks that nobody holds.
-    pub fn lock(&self, name: &str) -> Result<Option<fs::File>> {
+    pub fn lock(&self, name: &str) -> Result<Option<Lock>> {
         let locks = self.folder("locks")?;
         let path = locks.join(&sha256(name)[..32]);
         let take = || {
@@ -74,14 +74,24 @@ impl Home {
     }
 }
 
+#[derive(Debug)]
+pub struct Lock(fs::File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that another thread is starting has the file open until it executes.
+        let _ = self.0.unlock();
+    }
+}
+
 fn lock_file(path: &Path) -> io::Result<fs::File> {
     fs::File::options().create(true).write(true).truncate(false).open(path)
 }
 
-fn try_lock(path: &Path) -> io::Result<Option<fs::File>> {
+fn try_lock(path: &Path) -> io::Result<Option<Lock>> {
     let file = lock_file(path)?;
     match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
+        Ok(()) => Ok(Some(Lock(file))),
         Err(fs::TryLockError::WouldBlock) => Ok(None),
         Err(fs::TryLockError::Error(cause)) => Err(cause),
     }
@@ -100,6 +110,16 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use super::*;
+
+    #[test]
+    fn a_lock_is_free_at_once_though_a_forked_child_still_has_its_file() {
+        let data = tempfile::tempdir().unwrap();
+        let home = Home::at(data.path()).unwrap();
+        let lock = home.lock("ticket").unwrap().unwrap();
+        let _childs = lock.0.try_clone().unwrap();
+        drop(lock);
+        assert!(home.lock("ticket").unwrap().is_some());
+    }
 
     #[test]
     fn locks_leave_no_files_behind_and_never_have_two_holders() {

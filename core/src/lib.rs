@@ -21,6 +21,6 @@ pub mod tracker;
 mod wake;
 
 pub use error::{Context, Error, ErrorKind, Result};
-pub use home::Home;
+pub use home::{Home, Lock};
 pub use platform::Platform;
 pub use wake::Wake;

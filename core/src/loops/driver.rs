@@ -1,9 +1,6 @@
 //! The one writer of a run's journal. It starts steps, observes them, and records what the policy decides.
 
-use std::{
-    fs::File,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
@@ -18,7 +15,7 @@ use super::{
     text::{duration, read_file, some_of},
 };
 use crate::{
-    Error, Result,
+    Error, Lock, Result,
     git::Git,
     session::worktree::{self, Worktree},
     store::Enclosure,
@@ -56,11 +53,11 @@ pub struct Driver {
     run: Run,
     /// How the last step left the files. Carried on to the next, so that no change falls between two.
     files: Option<(Observer, Snapshot)>,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Driver {
-    pub(super) fn new(engine: Engine, run: Run, lock: File) -> Self {
+    pub(super) fn new(engine: Engine, run: Run, lock: Lock) -> Self {
         Self { engine, run, files: None, _lock: lock }
     }
 

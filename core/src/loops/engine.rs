@@ -1,7 +1,6 @@
 //! A folder's loops: creating runs, and finding them again.
 
 use std::{
-    fs::File,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -12,7 +11,8 @@ use serde_json::Value;
 
 use super::{Checkout, Driver, Header, Pinned, Run, Subject, effects, text::clip};
 use crate::{
-    Context, Error, Home, Result, digest::hex, env::Environment, git::Git, session::worktree, store::Store,
+    Context, Error, Home, Lock, Result, digest::hex, env::Environment, git::Git, session::worktree,
+    store::Store,
 };
 
 const MOST_INPUT: usize = 4 << 20;
@@ -40,7 +40,7 @@ impl Start {
     }
 }
 
-fn try_lock(home: &Home, id: &str) -> Result<Option<File>> {
+fn try_lock(home: &Home, id: &str) -> Result<Option<Lock>> {
     home.lock(&format!("run {id}"))
 }
 
@@ -122,8 +122,8 @@ impl Engine {
         matches!(try_lock(self.store.home(), id), Ok(None))
     }
 
-    fn lock(&self, id: &str) -> Result<File> {
-        // `is_driven` takes the lock for an instant, and so does a child between fork and exec.
+    fn lock(&self, id: &str) -> Result<Lock> {
+        // `is_driven` takes the lock for an instant.
         for _ in 0..20 {
             if let Some(lock) = try_lock(self.store.home(), id)? {
                 return Ok(lock);

@@ -1,8 +1,8 @@
-use std::{fs::File, path::PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Home, Result, model::Source};
+use crate::{Home, Lock, Result, model::Source};
 
 /// A ticket, by names that do not change when other tickets do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub struct TicketKey {
 
 impl TicketKey {
     /// One session or run per ticket, across instances of the app. `None` means that another has it.
-    pub fn lock(&self, home: &Home) -> Result<Option<File>> {
+    pub fn lock(&self, home: &Home) -> Result<Option<Lock>> {
         match &self.ticket {
             Source::File(path) => home.lock(&format!("ticket {}", self.folder.join(path).display())),
             // Two clones of one repository share its issues.

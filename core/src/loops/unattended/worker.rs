@@ -1,13 +1,13 @@
 //! One job's thread. It holds the ticket throughout, and the run's driver only while it acts, so that
 //! the command line can answer a run that rests.
 
-use std::{fs::File, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::{Chore, Job, JobId, Order, Request, Shared, Stage, errand, foreman::Message};
 use crate::{
-    Error, ErrorKind, Result,
+    Error, ErrorKind, Lock, Result,
     loops::{Answer, Driver, Engine, Event, Progress, Run, Settlement, Status, text::tail},
     session::{Record, read_ticket},
     tracker::Feed,
@@ -49,7 +49,7 @@ struct Worker<'a> {
     folder: PathBuf,
     orders: Receiver<Order>,
     interruption: Receiver<()>,
-    ticket: Option<File>,
+    ticket: Option<Lock>,
 }
 
 /// What the driver reports to.

@@ -1,10 +1,10 @@
 //! One session's thread: from its locks, through the queue, to its program's exit.
 
-use std::{fs::File, sync::Arc};
+use std::sync::Arc;
 
 use super::{Shared, Slot};
 use crate::{
-    Error, Result,
+    Error, Lock, Result,
     agent::prompt::Verb,
     session::{Continuity, Record, Session, SessionId, Stage, launch::Launch},
     terminal::{Activity, Terminal},
@@ -69,7 +69,7 @@ impl Shared {
     }
 
     /// `None` if it was called off first.
-    fn launch(&self, record: &mut Record, feed: Feed, locks: &mut Vec<File>) -> Result<Option<Terminal>> {
+    fn launch(&self, record: &mut Record, feed: Feed, locks: &mut Vec<Lock>) -> Result<Option<Terminal>> {
         let id = record.id;
         let held = || {
             Error::held("Another window, or an unattended run, is working on this.")
