@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
+    thread,
     time::SystemTime,
 };
 
@@ -70,15 +71,15 @@ impl Repository {
     }
 
     pub fn index(&self) -> Option<Index> {
-        let files = self.git.text(["ls-files", "-v", "-z"]).ok()?;
         let compare = |commit: String| {
             // It runs beside our own walk, where more threads would cost more than they save.
             let git = self.git.clone().with_variable("GIT_CONFIG_PARAMETERS", "'core.preloadIndex=false'");
             Some((git.text(["diff-index", "--name-only", "--relative", "-z", &commit, "--"]).ok()?, commit))
         };
-        Some(Index {
-            files,
-            dirty: self.git.text(["rev-parse", "--verify", "--quiet", "HEAD"]).ok().and_then(compare),
+        thread::scope(|scope| {
+            let files = scope.spawn(|| self.git.text(["ls-files", "-v", "-z"]).ok());
+            let dirty = self.git.text(["rev-parse", "--verify", "--quiet", "HEAD"]).ok().and_then(compare);
+            Some(Index { files: files.join().ok()??, dirty })
         })
     }
 

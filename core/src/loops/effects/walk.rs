@@ -1,6 +1,7 @@
 //! Lists the files that count. Ignored directories do not; ignored files do.
 
 use std::{
+    ffi::OsString,
     fs::{self, DirEntry, Metadata},
     path::Path,
     thread,
@@ -26,13 +27,15 @@ struct Walk<'a> {
     rules: Vec<Gitignore>,
     now: SystemTime,
     found: Snapshot,
+    /// The files of each directory that no helper was free to take.
+    listings: Vec<Vec<File>>,
     count: usize,
     /// Most of the time goes on asking the system about each file, which helpers can do side by side.
     helpers: Sender<Batch>,
 }
 
-/// A directory's prefix, and its files.
-type Batch = (String, Vec<DirEntry>);
+/// A directory's prefix, and its files by name.
+type Batch = (String, Vec<(OsString, DirEntry)>);
 
 /// A directory that `before` looked into, or passed by, is treated the same whatever the rules say now.
 /// A file that changed at about `now`, or since, is not settled.
@@ -42,16 +45,20 @@ pub(super) fn walk(observer: &Observer, before: &Snapshot, now: SystemTime) -> R
     let count =
         thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_HELPERS + 1) - 1).max(1);
     thread::scope(|scope| {
-        let help = || batches.iter().flat_map(|batch| looks(batch, now)).collect::<Vec<_>>();
+        let help = || batches.iter().map(|batch| looks(batch, now)).collect::<Vec<_>>();
         let helping: Vec<_> = (0..count).map(|_| scope.spawn(help)).collect();
         let rules = observer.repository.as_ref().map(|repository| repository.rules(&observer.root));
         let found = Snapshot { commit: before.commit.clone(), ..Snapshot::default() };
-        let mut found =
-            Walk { observer, before, rules: rules.unwrap_or_default(), now, found, count: 0, helpers }
-                .all()?;
+        let rules = rules.unwrap_or_default();
+        let (mut found, mut listings) =
+            Walk { observer, before, rules, now, found, listings: Vec::new(), count: 0, helpers }.all()?;
         for helper in helping {
-            found.files.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            listings.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
+        // Nearly in order then, which leaves the sort below little to do.
+        listings.sort_unstable_by(|a, b| a.first().map(|file| &file.0).cmp(&b.first().map(|file| &file.0)));
+        found.files.reserve(listings.iter().map(Vec::len).sum());
+        found.files.extend(listings.into_iter().flatten());
         // Tracked files count even in an ignored directory.
         let tracked: Vec<_> = found.skipped.iter().flat_map(|prefix| under(before, prefix)).collect();
         found.files.extend(tracked.into_iter().filter_map(|file| single(&observer.root, &file.0, now)));
@@ -61,8 +68,8 @@ pub(super) fn walk(observer: &Observer, before: &Snapshot, now: SystemTime) -> R
 }
 
 fn looks((prefix, entries): Batch, now: SystemTime) -> Vec<File> {
-    let file = |entry: &DirEntry| {
-        let path = [&*prefix, &entry.file_name().to_string_lossy()].concat();
+    let file = |(name, entry): &(OsString, DirEntry)| {
+        let path = [&*prefix, &name.to_string_lossy()].concat();
         Some(File(path, look(&entry.metadata().ok()?, now), Contents::Unknown))
     };
     let mut files: Vec<_> = entries.iter().filter_map(file).collect();
@@ -90,7 +97,7 @@ fn under<'a>(snapshot: &'a Snapshot, prefix: &'a str) -> impl Iterator<Item = &'
 }
 
 impl Walk<'_> {
-    fn all(mut self) -> Result<Snapshot> {
+    fn all(mut self) -> Result<(Snapshot, Vec<Vec<File>>)> {
         let observer = self.observer;
         self.directory(&observer.root, "", false)?;
         if let Some(repository) = &observer.repository {
@@ -102,7 +109,7 @@ impl Walk<'_> {
                 config.1 = Look(0, config.1.1, 0);
             }
         }
-        Ok(self.found)
+        Ok((self.found, self.listings))
     }
 
     /// `prefix` is empty or ends in `/`. Inside a `guarded` directory nothing is ignored.
@@ -113,13 +120,18 @@ impl Walk<'_> {
             self.found.files.extend(look.map(|look| File(prefix.to_owned(), look, Contents::Unknown)));
             return Ok(());
         };
-        let (directories, files): (Vec<_>, Vec<_>) =
-            entries.flatten().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let directories: Vec<_> = directories.into_iter().map(|entry| entry.file_name()).collect();
-        let has_rules = files.iter().any(|entry| entry.file_name() == ".gitignore");
+        let (mut directories, mut files) = (Vec::new(), Vec::new());
+        for entry in entries.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                directories.push(entry.file_name());
+            } else {
+                files.push((entry.file_name(), entry));
+            }
+        }
+        let has_rules = files.iter().any(|(name, _)| name == ".gitignore");
         self.count += files.len();
         if let Err(busy) = self.helpers.try_send((prefix.to_owned(), files)) {
-            self.found.files.extend(looks(busy.into_inner(), self.now));
+            self.listings.push(looks(busy.into_inner(), self.now));
         }
         if self.count > MOST_FILES {
             let root = self.observer.root.display();
