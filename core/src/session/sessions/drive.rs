@@ -17,7 +17,7 @@ impl Shared {
     }
 
     /// Held by the window in which the session is live. `None` means that another has it.
-    pub(super) fn lock(&self, id: SessionId) -> Result<Option<File>> {
+    pub(super) fn lock(&self, id: SessionId) -> Result<Option<Lock>> {
         self.store.home().lock(&format!("session {id}"))
     }
 
