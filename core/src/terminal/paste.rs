@@ -23,7 +23,11 @@ pub fn quoted_path(path: &Path, platform: Platform) -> String {
         }
         Platform::Windows if path.contains(special) => format!("\"{path}\" "),
         Platform::Windows => format!("{path} "),
-        _ if path.contains(special) || path.contains('\\') => format!("'{}' ", path.replace('\'', r"'\''")),
+        // fish, unlike the others, gives a backslash a meaning inside single quotes.
+        _ if path.contains(special) || path.contains('\\') => {
+            let quoted = |c: char| if matches!(c, '\'' | '\\') { format!(r"'\{c}'") } else { c.into() };
+            format!("'{}' ", path.chars().map(quoted).collect::<String>())
+        }
         _ => format!("{path} "),
     }
 }

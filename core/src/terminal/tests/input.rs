@@ -154,6 +154,20 @@ fn a_dropped_file_is_one_word() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn every_shell_reads_a_dropped_name_back_as_it_is() {
+    let home = tempfile::tempdir().unwrap();
+    for shell in ["sh", "bash", "zsh", "fish"] {
+        for name in [r"/a\'; echo ran; '", r"/two\\ and one\", "/it's $(id) `id` \"*\" !1"] {
+            let script = format!("printf %s {}", quoted_path(Path::new(name), Platform::Linux));
+            let mut command = std::process::Command::new(shell);
+            command.args(["-c", &script]).env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
+            assert_eq!(String::from_utf8(command.output().unwrap().stdout).unwrap(), name, "{shell}");
+        }
+    }
+}
+
 #[test]
 fn the_pointer_is_reported_as_far_as_the_program_asked() {
     let reports = |modes: &str, column| {
