@@ -28,7 +28,6 @@ mod window;
 type Area = (&'static str, fn());
 
 const AREAS: &[Area] = &[
-    // One line each, in the order of docs/performance.md.
     ("maps", maps::run),
     #[cfg(target_os = "linux")]
     ("window", window::run),
@@ -44,14 +43,18 @@ const AREAS: &[Area] = &[
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).collect();
     #[cfg(target_os = "linux")]
-    if window::run_by_name(&asked) {
+    if window::play_yardstick(&asked) {
         return;
     }
-    if let Some(unknown) = asked.iter().find(|name| AREAS.iter().all(|(area, _)| area != name)) {
-        let names: Vec<_> = AREAS.iter().map(|(name, _)| name).collect();
-        panic!("there is no benchmark called {unknown:?}; choose from {names:?}");
-    }
-    for (name, run) in AREAS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|a| a == name)) {
+    let known = AREAS.iter();
+    #[cfg(target_os = "linux")]
+    let known = known.chain(window::PARTS);
+    let find = |asked: &String| {
+        let names: Vec<_> = known.clone().map(|(name, _)| name).collect();
+        let found = known.clone().find(|(name, _)| name == asked);
+        *found.unwrap_or_else(|| panic!("there is no benchmark called {asked:?}; choose from {names:?}"))
+    };
+    for (name, run) in if asked.is_empty() { AREAS.to_vec() } else { asked.iter().map(find).collect() } {
         println!("\n## {name}");
         run();
     }

@@ -15,31 +15,48 @@ use unicode_width::UnicodeWidthStr;
 use super::print::before_cursor;
 
 const JOINER: char = '\u{200d}';
-const AS_EMOJI: char = '\u{fe0f}';
+/// Asks for a symbol such as ⚠ in its emoji form.
+pub(super) const SELECTOR: char = '\u{fe0f}';
 
 /// Adds `character` to the emoji at `at`, if that is where it belongs.
 pub(super) fn extend<T: EventListener>(term: &mut Term<T>, at: Point, character: char) -> bool {
     let cell = &term.grid()[at];
-    let marks = cell.zerowidth().unwrap_or_default();
-    // A skin tone or a selector would follow any letter. The two letters of a flag, and what follows a joiner, are surer.
+    // A skin tone makes one grapheme with any letter. A flag's second half, and what follows a joiner, are surer.
     let must_fit = match character {
-        AS_EMOJI | '\u{1f3fb}'..='\u{1f3ff}' => true,
+        '\u{1f3fb}'..='\u{1f3ff}' => true,
         '\u{1f1e6}'..='\u{1f1ff}' => false,
-        '\u{2190}'.. if marks.last() == Some(&JOINER) => false,
+        '\u{2190}'.. if spelling(cell).last() == Some(JOINER) => false,
         _ => return false,
     };
-    let text: String = iter::once(cell.c).chain(marks.iter().copied()).chain([character]).collect();
+    let text: String = spelling(cell).chain([character]).collect();
     if text.graphemes(true).count() > 1 || must_fit && text.width() != 2 {
         return false;
     }
+    term.grid_mut()[at].push_zerowidth(character);
+    widen(term, at);
+    true
+}
+
+/// Gives a second cell to the symbol that [`SELECTOR`] has just followed. Programs disagree on whether it should.
+pub(super) fn widen_selected<T: EventListener>(term: &mut Term<T>) {
+    let at = before_cursor(term);
+    if spelling(&term.grid()[at]).collect::<String>().width() == 2 {
+        widen(term, at);
+    }
+}
+
+/// A cell's character and its marks.
+pub(super) fn spelling(cell: &Cell) -> impl Iterator<Item = char> {
+    iter::once(cell.c).chain(cell.zerowidth().unwrap_or_default().iter().copied())
+}
+
+fn widen<T: EventListener>(term: &mut Term<T>, at: Point) {
     let grid = term.grid_mut();
-    grid[at].push_zerowidth(character);
     if !grid[at].flags.contains(Flags::WIDE_CHAR) {
         (grid.cursor.point, grid.cursor.input_needs_wrap) = (at, false);
         let cell = grid[at].clone();
         print_wide(term, &cell);
     }
-    true
 }
 
 /// Gives `cell` two columns at the cursor. The grid would go by its first character alone.

@@ -41,6 +41,8 @@ pub struct Status {
 pub(super) struct Reports {
     /// The program's own record. While there is one, bells and notifications add nothing.
     own: Option<Status>,
+    /// What the program calls itself there.
+    app: String,
     has_worked: bool,
     /// The parts of it, such as sub-agents, that wait for the person, by id.
     blocked: Vec<(String, Option<String>)>,
@@ -56,6 +58,10 @@ impl Reports {
             (None, Some((_, message))) => Status { activity: Activity::NeedsYou, message: message.clone() },
             (None, None) => self.own.as_ref().or(self.call.as_ref()).cloned().unwrap_or_default(),
         }
+    }
+
+    pub(super) fn app(&self) -> &str {
+        &self.app
     }
 
     /// The body of an `OSC 7501`.
@@ -76,6 +82,7 @@ impl Reports {
             return;
         }
         self.call = None;
+        field("app").unwrap_or_default().clone_into(&mut self.app);
         self.has_worked |= state == "working";
         let activity = match state {
             "clear" => return *self = Self { exit: self.exit, ..Self::default() },

@@ -14,6 +14,7 @@ use std::{
 };
 
 use crate::{
+    Area,
     measure::binary,
     support::{
         Sandbox,
@@ -35,13 +36,17 @@ pub fn run() {
     frames::run();
 }
 
-/// What runs only when asked for by name.
-pub fn run_by_name(asked: &[String]) -> bool {
+/// The parts of [`run`] that can be asked for alone, and the soak, which is no part of it.
+pub const PARTS: &[Area] = &[
+    ("start", || latency::start(&Desktop::start())),
+    ("typing", typing::run),
+    ("frames", frames::run),
+    ("soak", || soak::run(&Desktop::start(), Duration::from_secs(20 * 60))),
+];
+
+/// Gives false unless this program was started as a yardstick.
+pub fn play_yardstick(asked: &[String]) -> bool {
     match asked.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        ["soak"] => soak::run(&Desktop::start(), Duration::from_secs(20 * 60)),
-        ["frames"] => frames::run(),
-        ["start"] => latency::start(&Desktop::start()),
-        ["typing"] => typing::run(),
         [name @ (EMPTY | BLANK)] => {
             let viewport = eframe::egui::ViewportBuilder::default().with_inner_size([1440.0, 880.0]);
             let options = eframe::NativeOptions { viewport, ..Default::default() };

@@ -18,6 +18,7 @@ use crate::support::{
 };
 
 const QUESTION: &str = "Shall we keep both edits?";
+const TABLE: &str = "| emoji | mark |\n|---|---|\n| ab | Ω |\n| ⚠️ | Ω |\n| 👍🏽 | Ω |\n| 👨‍👩‍👧‍👦 | Ω |\n";
 
 fn script(request: &Request) -> Reply {
     // claude does not report work that is over at once.
@@ -29,7 +30,9 @@ fn script(request: &Request) -> Reply {
             json!({"cmd": "touch made", "sandbox_permissions": "require_escalated", "justification": "May I?"}),
         ),
         (prompt, []) if prompt.starts_with("first line") => Reply::shell("touch made"),
-        (prompt, _) if prompt.starts_with("first line") => Reply::text("The file is **there** now."),
+        (prompt, _) if prompt.starts_with("first line") => {
+            Reply::text(format!("{TABLE}\nThe file is **there** now."))
+        }
         ("go on and on", _) => Reply::text("and on ".repeat(2000)).slowly(Duration::from_millis(150)),
         ("are you back", _) => Reply::text("Back where we were."),
         _ => Reply::text(QUESTION),
@@ -120,6 +123,11 @@ fn converses(agent: &'static str) {
     recorder.wait_for_text("The file is there now.");
     recorder.wait_for_activity(Activity::TurnFinished);
     assert!(sandbox.project.join("made").exists());
+    let frame = recorder.terminal().with(|emulator| emulator.frame());
+    let marks: Vec<_> =
+        frame.rows.iter().filter_map(|row| row.cells.iter().position(|cell| cell.c == 'Ω')).collect();
+    assert_eq!(marks, [marks[0]; 4], "the agent and we agree on the width of an emoji");
+    stage.picture(&window, "table");
     assert_eq!(model.requests()[1].prompt(), "first line\nsecond pasted 中文\npasted é");
 
     stage.say(&window, "go on and on");

@@ -78,7 +78,7 @@ fn only_a_key_whose_press_was_sent_has_its_release_sent() {
 
 #[test]
 fn an_input_method_composes_at_the_cursor_and_sends_only_what_it_commits() {
-    let mut pane = Pane::new("\r\n> ");
+    let mut pane = Pane::on(OperatingSystem::Mac, "\r\n> ");
     let composing = Event::Ime(ImeEvent::Preedit { text: "ni".into(), active_range_chars: None });
     assert_eq!(pane.send([vec![composing], stroke(Key::Enter, NONE, "")].concat()), "");
     let asked = pane.0.output().platform_output.ime.unwrap().cursor_rect;

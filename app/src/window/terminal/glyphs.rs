@@ -4,7 +4,9 @@ use std::{collections::HashMap, sync::Arc};
 
 use alacritty_terminal::term::cell::{Cell, Flags};
 use eframe::{
-    egui::{Color32, Context, FontFamily, FontId, Galley, Pos2, Rect, Vec2, pos2, vec2},
+    egui::{
+        Color32, Context, FontFamily, FontId, Galley, Pos2, Rect, Vec2, has_emoji_presentation, pos2, vec2,
+    },
     epaint::WHITE_UV,
 };
 
@@ -133,13 +135,19 @@ fn make(ctx: &Context, metrics: Metrics, font_size: f32, style: usize, cell: &Ce
     {
         return metrics.quads(patches);
     }
-    let family = match style {
-        0 => FontFamily::Monospace,
-        _ => FontFamily::Name(["mono-bold", "mono-italic", "mono-bold-italic"][style - 1].into()),
-    };
     let base = if cell.c == '\t' { ' ' } else { cell.c };
     let text: String =
         std::iter::once(base).chain(cell.zerowidth().unwrap_or_default().iter().copied()).collect();
+    let emoji = FontFamily::Name("emoji".into());
+    let in_colour = || {
+        let galley = lay_out(ctx, &text, FontId::new(font_size, emoji.clone()));
+        galley.rows.iter().flat_map(|row| &row.glyphs).any(|glyph| glyph.is_color)
+    };
+    let family = match style {
+        _ if cell.flags.contains(Flags::WIDE_CHAR) && has_emoji_presentation(&text) && in_colour() => emoji,
+        0 => FontFamily::Monospace,
+        _ => FontFamily::Name(["mono-bold", "mono-italic", "mono-bold-italic"][style - 1].into()),
+    };
     let room = metrics.cell.x * if cell.flags.contains(Flags::WIDE_CHAR) { 2.0 } else { 1.0 };
     let mut galley = lay_out(ctx, &text, FontId::new(font_size, family.clone()));
     // Only a glyph from another font can have the wrong width.

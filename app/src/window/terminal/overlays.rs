@@ -1,7 +1,9 @@
 //! What is drawn over the cells and is no part of them.
 
 use alacritty_terminal::vte::ansi::NamedColor;
-use eframe::egui::{FontId, IMEPurpose, Painter, Rect, StrokeKind, Ui, output::IMEOutput, vec2};
+use eframe::egui::{
+    FontId, IMEPurpose, Painter, Rect, StrokeKind, Ui, os::OperatingSystem, output::IMEOutput, vec2,
+};
 use perseverance_core::terminal::{Frame, Link};
 
 use super::paint::{Layout, block, named};
@@ -32,10 +34,12 @@ pub fn link(ui: &Ui, painter: &Painter, layout: Layout, frame: &Frame, link: &Li
 pub fn composition(painter: &Painter, layout: Layout, frame: &Frame, text: &str, font_size: f32) {
     let cursor_rect = layout.cells(frame.cursor.map(|cursor| cursor.place).unwrap_or_default(), 1);
     let (pane, ink) = (painter.clip_rect(), named(&frame.palette, NamedColor::Foreground));
+    // X11 takes only the corner, and opens the candidates there, over the text.
+    let on_x11 = painter.ctx().os() == OperatingSystem::Nix && std::env::var_os("WAYLAND_DISPLAY").is_none();
     let ime = IMEOutput {
         purpose: IMEPurpose::Terminal,
         rect: pane,
-        cursor_rect,
+        cursor_rect: if on_x11 { cursor_rect.with_min_y(cursor_rect.bottom()) } else { cursor_rect },
         should_interrupt_composition: false,
     };
     painter.ctx().output_mut(|output| output.ime = Some(ime));

@@ -79,5 +79,7 @@ pub fn definitions() -> FontDefinitions {
         let names = names.collect();
         fonts.families.insert(family, names);
     }
+    // Next to nothing, so that the system is asked and its colour font is not hidden by a plain one.
+    fonts.families.insert(named("emoji"), vec![FALLBACKS[5].0.to_owned()]);
     fonts
 }

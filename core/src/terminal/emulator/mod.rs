@@ -51,6 +51,7 @@ pub struct Emulator {
     last_printed: Option<char>,
     dark: bool,
     reports_theme: bool,
+    wide_symbols: bool,
     focused: bool,
     /// Width and height of a cell, in pixels.
     cell: [u16; 2],
@@ -75,6 +76,7 @@ impl Emulator {
             last_printed: None,
             dark: true,
             reports_theme: false,
+            wide_symbols: false,
             focused: false,
             cell: [8, 18],
             copied: None,

@@ -7,10 +7,13 @@ use alacritty_terminal::{
 };
 
 use super::Emulator;
-use crate::terminal::{print, scrollback::Scrollback, status, tap::Token};
+use crate::terminal::{emoji, print, scrollback::Scrollback, status, tap::Token};
 
 const SYNCHRONIZED: usize = 2026;
+const WIDE_SYMBOLS: usize = 2027;
 const THEME_REPORTS: usize = 2031;
+/// They count ⚠️ as two cells without asking for the mode. Codex and the shells count one.
+const ASSUME_WIDE_SYMBOLS: [&str; 2] = ["claude-code", "pi"];
 /// Only a copy to the clipboard has a reason to be longer.
 const LONGEST_OSC: usize = 4096;
 /// A few bytes must not buy much work. This is still more than a row.
@@ -27,6 +30,11 @@ impl Emulator {
             Token::Char(character) => {
                 print::character(&mut self.term, character);
                 self.last_printed = Some(character);
+                if character == emoji::SELECTOR
+                    && (self.wide_symbols || ASSUME_WIDE_SYMBOLS.contains(&self.reports.app()))
+                {
+                    emoji::widen_selected(&mut self.term);
+                }
             }
             Token::Control(b'\r') => self.term.carriage_return(),
             Token::Control(b'\n') => self.term.linefeed(),
@@ -67,8 +75,7 @@ impl Emulator {
             }
             b"[?996n" => self.report_theme(),
             b"[?2026$p" => self.report_mode(SYNCHRONIZED, self.frames.held_until().is_some()),
-            // Whether an emoji's parts share its cells: always.
-            b"[?2027$p" => self.send("\x1b[?2027;3$y"),
+            b"[?2027$p" => self.report_mode(WIDE_SYMBOLS, self.wide_symbols),
             b"[?2031$p" => self.report_mode(THEME_REPORTS, self.reports_theme),
             [b'[', action @ (b'?' | b'>' | b'<' | b'='), parameters @ .., b'u'] => {
                 self.keyboard(*action, parameters)
@@ -94,6 +101,7 @@ impl Emulator {
                     match (mode, *last == b'h') {
                         (SYNCHRONIZED, true) => self.hold_frame(),
                         (SYNCHRONIZED, false) => self.frames.release(),
+                        (WIDE_SYMBOLS, on) => self.wide_symbols = on,
                         (THEME_REPORTS, on) => self.reports_theme = on,
                         _ => {}
                     }
@@ -101,7 +109,7 @@ impl Emulator {
             }
             b"[3J" if !self.in_mode(TermMode::ALT_SCREEN) => self.scrollback = Scrollback::default(),
             b"c" => {
-                (self.scrollback, self.kitty, self.reports_theme) = Default::default();
+                (self.scrollback, self.kitty, self.reports_theme, self.wide_symbols) = Default::default();
                 self.frames.release();
             }
             _ => {}

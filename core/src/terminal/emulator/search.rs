@@ -1,9 +1,6 @@
 //! Finding words on the screen and in the scrollback.
 
-use std::{
-    iter,
-    ops::{Range, RangeInclusive},
-};
+use std::ops::{Range, RangeInclusive};
 
 use alacritty_terminal::{
     Grid,
@@ -16,6 +13,7 @@ use regex::{Regex, RegexBuilder};
 use super::Emulator;
 use crate::terminal::{
     Place,
+    emoji::spelling,
     scrollback::{SPACER, wraps},
 };
 
@@ -98,9 +96,8 @@ impl Emulator {
 }
 
 fn characters(cell: &Cell) -> impl Iterator<Item = char> {
-    let own = if cell.c == '\t' { ' ' } else { cell.c };
     let count = if cell.flags.intersects(SPACER) { 0 } else { usize::MAX };
-    iter::once(own).chain(cell.zerowidth().unwrap_or_default().iter().copied()).take(count)
+    spelling(cell).map(|character| if character == '\t' { ' ' } else { character }).take(count)
 }
 
 fn bytes(cell: &Cell) -> usize {

@@ -30,7 +30,7 @@ fn drawing() -> impl Strategy<Value = String> {
 
 /// Anything at all, with enough near misses to reach every state.
 fn wild() -> impl Strategy<Value = Vec<u8>> {
-    let scraps = "\x1b \x1b[ \x1b[? \x1b] \x1bP \x1b_ \x1b\\ \x07 \x18 \x1bc \x1b#8 ; 65535 2026h 2026l 6n c $p +q >1u <u \
+    let scraps = "\x1b \x1b[ \x1b[? \x1b] \x1bP \x1b_ \x1b\\ \x07 \x18 \x1bc \x1b#8 ; 65535 2026h 2026l \x1b[?2027h 6n c $p +q >1u <u \
         ?u 3J 16t 11;? 4;1;? 52;c;aGk= 7501;? 7501;state=blocked 9;hi 777;notify;a;b";
     let piece = prop_oneof![
         3 => drawing().prop_map(String::into_bytes),
@@ -163,9 +163,25 @@ fn text_over_half_a_wide_character_loses_nothing() {
 
 const EMOJI: [&str; 9] = ["⚠️", "✅", "1️⃣", "👍🏽", "☝🏽", "🇩🇪", "👨‍👩‍👧‍👦", "🏃🏽‍♀️", "❤️‍🔥"];
 
+fn column_after(output: &str) -> usize {
+    emulator(20, 2, output).frame().cursor.unwrap().place.column
+}
+
+#[test]
+fn a_symbol_in_its_emoji_form_is_as_wide_as_the_program_believes() {
+    let after = |reports: &[&str]| {
+        column_after(
+            &(reports.iter().map(|report| format!("\x1b]7501;state={report}\x07")).collect::<String>()
+                + "⚠️"),
+        )
+    };
+    assert_eq!([after(&[]), after(&["idle:app=codex"]), after(&["idle:app=pi", "clear"])], [1; 3]);
+    assert_eq!([after(&["idle:app=pi"]), after(&["working:app=claude-code"])], [2; 2]);
+}
+
 #[test]
 fn an_emoji_takes_two_cells_however_it_is_spelled() {
-    let column = |output: &str| emulator(20, 2, output).frame().cursor.unwrap().place.column;
+    let column = |output: &str| column_after(&format!("\x1b[?2027h{output}"));
     for emoji in EMOJI {
         assert_eq!([column(emoji), column(&emoji.repeat(2))], [2, 4], "{emoji}");
     }
@@ -176,7 +192,7 @@ fn an_emoji_takes_two_cells_however_it_is_spelled() {
 fn emoji_keep_their_cells_at_the_margin_and_in_the_scrollback() {
     for (emoji, lead) in EMOJI.into_iter().flat_map(|emoji| ["ab", "abc", "abcd"].map(|lead| (emoji, lead))) {
         let line = format!("{lead}{emoji}z");
-        let mut emulator = emulator(4, 2, &line);
+        let mut emulator = emulator(4, 2, &format!("\x1b[?2027h{line}"));
         let before = cells(&mut emulator);
         assert_eq!(emulator.text(), line);
         assert_eq!(before[1][if lead == "ab" { 0 } else { 2 }].c, 'z', "{line}");
