@@ -140,7 +140,8 @@ fn make(ctx: &Context, metrics: Metrics, font_size: f32, style: usize, cell: &Ce
         std::iter::once(base).chain(cell.zerowidth().unwrap_or_default().iter().copied()).collect();
     let emoji = FontFamily::Name("emoji".into());
     let in_colour = || {
-        let galley = lay_out(ctx, &text, FontId::new(font_size, emoji.clone()));
+        // A family keeps the first system font that it is given, and only colour fonts have this brain.
+        let [_, galley] = ["🧠", &text].map(|text| lay_out(ctx, text, FontId::new(font_size, emoji.clone())));
         galley.rows.iter().flat_map(|row| &row.glyphs).any(|glyph| glyph.is_color)
     };
     let family = match style {
