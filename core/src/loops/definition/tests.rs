@@ -1,7 +1,11 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::{Error, Result, loops::catalog::TEMPLATES};
+use crate::{
+    Error, Result,
+    loops::catalog::TEMPLATES,
+    model::testing::{damaged, seeded},
+};
 
 fn load(id: &str, source: &str) -> Result<Definition> {
     let has_skill =
@@ -94,19 +98,16 @@ fn a_wildcard_never_reaches_git_or_the_loops_themselves() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::testing::seeded(64))]
+    #![proptest_config(seeded(64))]
 
     #[test]
-    fn a_damaged_template_loads_or_names_a_place(
-        (id, source) in prop::sample::select(&TEMPLATES[..]),
-        at in any::<prop::sample::Index>(),
-        cut in 0..40_usize,
-        put in r#"[\[\]{}="'%é0.,\n-]{0,3}"#,
+    fn a_damaged_template_loads_whole_or_names_a_place(
+        (id, bytes) in prop::sample::select(&TEMPLATES[..])
+            .prop_flat_map(|(id, source)| (Just(id), damaged(vec![source.into()]))),
     ) {
-        let start = source.floor_char_boundary(at.index(source.len()));
-        let damaged = [&source[..start], &put, &source[source.ceil_char_boundary(start + cut)..]].concat();
-        if let Err(error) = load(id, &damaged) {
-            prop_assert!(error.message.contains(".toml, line "), "{error}");
+        match load(id, &String::from_utf8_lossy(&bytes)) {
+            Ok(loaded) => prop_assert_eq!(serde_json::from_value::<Definition>(serde_json::json!(loaded))?, loaded),
+            Err(error) => prop_assert!(error.message.contains(".toml, line "), "{error}"),
         }
     }
 }
