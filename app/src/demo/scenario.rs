@@ -69,7 +69,7 @@ impl Scenario {
         self.fixture().report.is_some()
     }
 
-    /// Lays this over the folder on screen.
+    /// Lays this over the folder on screen. Call again whenever a worker has changed the scene.
     pub fn stage(self, scene: &mut Scene) {
         let Some(open) = scene.open.as_mut().filter(|_| self != Self::Sample) else { return };
         let Fixture { failure, report } = self.fixture();
@@ -123,7 +123,9 @@ impl Scenario {
         open.snapshot = Arc::new(snapshot);
         if report.is_some() {
             scene.report = report;
-            open.agents = if self == Self::BareLaunch { Some(Vec::new()) } else { open.agents.take() };
+        }
+        if self == Self::BareLaunch {
+            open.agents = Some(Vec::new());
         }
     }
 }

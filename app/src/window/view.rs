@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -179,6 +179,13 @@ pub enum Dialog {
         errand: Box<Record>,
         chosen: Option<String>,
     },
+}
+
+impl Dialog {
+    /// Of [`Self::Folder`], and of the picker that it stands in for.
+    pub fn folder_title(was: Option<&Path>) -> &'static str {
+        if was.is_some() { "Where is it now?" } else { "Open a project's folder" }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

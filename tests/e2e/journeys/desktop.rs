@@ -73,3 +73,16 @@ fn with_no_folder_picker_a_folder_is_opened_and_located_by_its_path() {
     bus.wait_for("second, Markdown");
     assert!(!bus.says("first"));
 }
+
+#[test]
+fn the_theme_follows_the_desktop() {
+    let (sandbox, desktop) = (Sandbox::new(), Desktop::start());
+    let bus = Bus::start(&sandbox);
+    bus.serve_light_theme();
+    let window = desktop.open(&sandbox, &[]);
+    let corner =
+        || desktop.run("import", &["-window", &window.id, "-crop", "1x1+1400+5", "-depth", "8", "txt:-"]);
+    wait_for("the light theme", || corner().contains("#FFFFFF"));
+    bus.turn_dark();
+    wait_for("the dark theme", || corner().contains("#15171C"));
+}

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use eframe::egui::{Key, Theme};
+use eframe::egui::{Key, Role, Theme};
 use egui_kittest::{
     Harness,
     kittest::{NodeT, Queryable},
@@ -20,15 +20,11 @@ use perseverance_core::{
     tracker::LedgerEntry,
 };
 
+use super::sent;
 use crate::support::stage::Stage;
 
 fn show(stage: Stage) -> Harness<'static, Stage> {
     stage.show(Theme::Dark, [1440.0, 880.0])
-}
-
-fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
-    harness.run_steps(3);
-    std::mem::take(&mut harness.state_mut().sent)
 }
 
 fn launched(command: &Command) -> &Record {
@@ -87,6 +83,17 @@ fn a_change_is_new_even_if_the_clock_was_set_back() {
     record(harness.state_mut(), now - jiff::SignedDuration::from_hours(1));
     harness.run_steps(2);
     harness.get_by_label("1 new change");
+}
+
+#[test]
+fn in_a_crowd_of_tabs_each_is_in_sight_and_the_one_on_screen_can_be_read() {
+    let mut stage = Stage::sample();
+    let sessions: Vec<_> = (1..=10).map(|ticket| stage.running(&ticket.to_string(), "working", "")).collect();
+    stage.view.tab = Tab::Session(sessions[3]);
+    let harness = show(stage);
+    let tabs: Vec<_> = harness.get_all_by_role(Role::Tab).map(|tab| tab.rect()).collect();
+    assert_eq!(tabs.len(), 11);
+    assert!(tabs[0].left() > 600.0 && tabs[10].right() <= 1440.0 && tabs[4].width() > 180.0, "{tabs:?}");
 }
 
 #[test]

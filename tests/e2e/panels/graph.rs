@@ -17,6 +17,7 @@ use perseverance_core::{
     tracker::markdown,
 };
 
+use super::sent;
 use crate::support::{Sandbox, stage::Stage, wait_for};
 
 fn show(mut stage: Stage, selected: &str) -> Harness<'static, Stage> {
@@ -53,11 +54,6 @@ fn cards(harness: &Harness<Stage>) -> Vec<(String, Rect)> {
         .query_all_by_label_contains(", #")
         .map(|card| (card.accesskit_node().label().unwrap(), card.rect()));
     named.map(|(name, rect)| (name.split(" · ").next().unwrap().to_owned(), rect)).collect()
-}
-
-fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
-    harness.run_steps(3);
-    std::mem::take(&mut harness.state_mut().sent)
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! A session bus of a sandbox's own. On it a test reads the real window as a screen reader does, and can
-//! stand in for the notification service.
+//! stand in for the desktop's services.
 
 use std::{
     collections::HashMap,
@@ -14,7 +14,7 @@ use zbus::{
     blocking::{Connection, connection::Builder, fdo::DBusProxy},
     interface,
     message::Header,
-    zvariant::{OwnedObjectPath, OwnedValue},
+    zvariant::{OwnedObjectPath, OwnedValue, Value},
 };
 
 use super::{Sandbox, desktop::Started, wait_for};
@@ -26,6 +26,7 @@ type Item = (Object, Object, Object, i32, i32, Vec<String>, String, u32, String,
 
 const NOTIFICATIONS: &str = "org.freedesktop.Notifications";
 const NOTIFICATIONS_PATH: &str = "/org/freedesktop/Notifications";
+const PORTAL_PATH: &str = "/org/freedesktop/portal/desktop";
 
 pub struct Bus {
     connection: Connection,
@@ -92,6 +93,17 @@ impl Notifications {
         let mut all = self.0.lock();
         all.push(Notification { sender: header.sender().unwrap().to_string(), summary, body });
         all.len() as u32
+    }
+}
+
+/// The desktop's settings, which ask for no dark theme.
+struct Portal;
+
+#[interface(name = "org.freedesktop.portal.Settings")]
+impl Portal {
+    /// The real one wraps its answer twice.
+    fn read(&self, _group: String, _key: String) -> Value<'static> {
+        Value::Value(Box::new(0_u32.into()))
     }
 }
 
@@ -178,6 +190,17 @@ impl Bus {
         self.connection.object_server().at(NOTIFICATIONS_PATH, notifications.clone()).unwrap();
         self.connection.request_name(NOTIFICATIONS).unwrap();
         notifications
+    }
+
+    pub fn serve_light_theme(&self) {
+        self.connection.object_server().at(PORTAL_PATH, Portal).unwrap();
+        self.connection.request_name("org.freedesktop.portal.Desktop").unwrap();
+    }
+
+    pub fn turn_dark(&self) {
+        let change = &("org.freedesktop.appearance", "color-scheme", Value::from(1_u32));
+        let settings = "org.freedesktop.portal.Settings";
+        self.connection.emit_signal(None::<&str>, PORTAL_PATH, settings, "SettingChanged", change).unwrap();
     }
 
     pub fn is_connected(&self, name: &str) -> bool {

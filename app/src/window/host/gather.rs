@@ -104,6 +104,8 @@ impl Window {
                 ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
                 ctx.send_viewport_cmd(ViewportCommand::Focus);
             }
+            #[cfg(target_os = "linux")]
+            News::SystemTheme(theme) => ctx.options_mut(|options| options.fallback_theme = theme),
             News::Moved { from, to } => {
                 self.scene.folders.retain(|listed| listed.path != to || from == to);
                 let moved = self.scene.folders.iter_mut().find(|listed| listed.path == from);

@@ -23,6 +23,8 @@ pub enum News {
     /// The desktop notification about this tab was clicked.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Clicked(Tab),
+    #[cfg(target_os = "linux")]
+    SystemTheme(eframe::egui::Theme),
     Moved {
         from: PathBuf,
         to: PathBuf,

@@ -12,6 +12,8 @@ mod notifier;
 mod outside;
 mod picker;
 mod placement;
+#[cfg(target_os = "linux")]
+mod portal;
 mod runs;
 
 use std::{
@@ -84,6 +86,14 @@ pub fn run(opening: Opening) -> Result<()> {
     let mut window = Window::new(opening, demo.as_ref(), wake)?;
     #[cfg(unix)]
     outside::quit_on_signals(window.sessions.clone(), window.unattended.clone(), window.jobs.reporter())?;
+    #[cfg(target_os = "linux")]
+    {
+        let reporter = window.jobs.reporter();
+        std::thread::spawn(move || {
+            portal::follow_theme(&reporter)
+                .unwrap_or_else(|cause| tracing::info!("The desktop names no theme: {cause}"))
+        });
+    }
 
     let layout = &window.view.layout;
     let viewport = ViewportBuilder::default()

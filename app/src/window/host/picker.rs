@@ -1,6 +1,8 @@
 //! The desktop's folder picker.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use rfd::FileDialog;
 
 use super::{Window, jobs::News};
 use crate::window::{commands::Command, view::Dialog};
@@ -11,9 +13,16 @@ impl Window {
         if std::mem::replace(&mut self.memory.picking, true) {
             return self.view.refusal = Some("The folder picker is already open.".into());
         }
+        let near = was.clone().or_else(|| self.scene.folder().map(Path::to_owned));
         self.jobs.spawn(move || {
-            let title = if was.is_some() { "Where is it now?" } else { "Open a project's folder" };
-            Ok(News::Picked(match rfd::FileDialog::new().set_title(title).pick_folder() {
+            // Projects tend to sit side by side.
+            let start =
+                near.and_then(|near| near.ancestors().skip(1).find(|it| it.is_dir()).map(Path::to_owned));
+            let picker = start
+                .or_else(std::env::home_dir)
+                .into_iter()
+                .fold(FileDialog::new(), FileDialog::set_directory);
+            Ok(News::Picked(match picker.set_title(Dialog::folder_title(was.as_deref())).pick_folder() {
                 Some(path) => Some(Command::open(path, was)),
                 None if is_installed() => None,
                 None => Some(Command::Ask(Dialog::Folder { path: String::new(), was })),
@@ -25,14 +34,8 @@ impl Window {
 /// rfd tries the portal and then zenity, and with neither it answers as if the person had cancelled.
 #[cfg(target_os = "linux")]
 fn is_installed() -> bool {
-    let portal = || {
-        let (name, path) = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop");
-        let bus = zbus::blocking::Connection::session()?;
-        zbus::blocking::Proxy::new(&bus, name, path, "org.freedesktop.portal.FileChooser")?
-            .get_property::<u32>("version")
-    };
     let zenity = perseverance_core::env::Environment::inherited().find("zenity", "/".as_ref());
-    zenity.is_some() || portal().is_ok()
+    zenity.is_some() || super::portal::has_picker()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -82,8 +82,7 @@ fn confirm(ui: &mut Ui, frame: &mut Frame, question: &Question) {
 
 fn folder(ui: &mut Ui, frame: &mut Frame, path: &mut String, was: Option<&Path>) {
     let theme = Theme::of(ui.ctx());
-    let title = if was.is_some() { "Where is it now?" } else { "Open a project's folder" };
-    Line::new(title, Face::Title, theme.text).show(ui, 1);
+    Line::new(Dialog::folder_title(was), Face::Title, theme.text).show(ui, 1);
     let entered = ui.input(|input| input.key_pressed(Key::Enter));
     let typed = field(ui, "The folder's path", path, "~/projects/my-app", Face::Code);
     let text = "This desktop has no folder picker, so type the path. To get one, install `zenity` or a backend for \

@@ -43,13 +43,16 @@ pub fn show(ui: &mut Ui, frame: &mut Frame) {
         }
     });
     region(ui, "List", list, theme.sidebar, |ui| {
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        let scrolled = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             rows(ui, |ui| {
                 sessions(ui, frame);
                 runs(ui, frame);
                 folders(ui, frame);
             });
         });
+        if scrolled.content_size.y > list.height() {
+            ui.painter().hline(list.x_range(), list.bottom() - 0.5, theme.rule());
+        }
     });
     region(ui, "Pages", pages, theme.sidebar, |ui| {
         rows(ui, |ui| {

@@ -14,6 +14,7 @@ mod route;
 mod session;
 pub mod settings;
 mod shell;
+mod strip;
 mod tabs;
 mod ticket;
 mod troubles;

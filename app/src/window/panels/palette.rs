@@ -2,13 +2,14 @@
 
 use std::{borrow::Cow, path::Path};
 
-use eframe::egui::{Frame as Margins, Id, Key, Margin, Modifiers, Sense, Ui, vec2};
+use eframe::egui::{Frame as Margins, Id, Key, Margin, Modifiers, Sense, Ui};
 use nucleo_matcher::{
     Config, Matcher, Utf32Str,
     pattern::{AtomKind, CaseMatching, Normalization, Pattern},
 };
 use perseverance_core::{
     agent::Agent,
+    loops::unattended::Job,
     model::{Map, Ticket},
     session::{Session, folder_name},
     tracker::MapSummary,
@@ -19,11 +20,12 @@ use crate::{
     demo::Scenario,
     window::{
         commands::{Action, Command, Offered, verbs},
+        loops::offers,
         scene::{Listed, Scene},
         standing::Standing,
         theme::{Face, Theme},
         view::{Item, Tab, View},
-        widgets::{Line, Mark, Row, field, prose},
+        widgets::{Line, Mark, Row, field, prose, steps},
     },
 };
 
@@ -32,6 +34,7 @@ const ROWS: usize = 11;
 #[derive(Clone, Copy)]
 enum Target<'a> {
     Session(&'a Session),
+    Run(&'a Job),
     Action(Action),
     StartWith(&'a Agent),
     Ticket(&'a Map, &'a Ticket),
@@ -45,6 +48,7 @@ enum Target<'a> {
 impl<'a> Target<'a> {
     fn all(scene: &'a Scene) -> Vec<Self> {
         let mut all: Vec<_> = scene.by_urgency().into_iter().map(Self::Session).collect();
+        all.extend(scene.board.jobs.iter().map(|job| Self::Run(job)));
         let worth_listing =
             |action: &&Action| !matches!(action, Action::Palette | Action::Copy | Action::Paste);
         all.extend(Action::NAMED.iter().filter(worth_listing).copied().map(Self::Action));
@@ -68,6 +72,7 @@ impl<'a> Target<'a> {
     fn name(self) -> Cow<'a, str> {
         match self {
             Self::Session(session) => session.record.title().into(),
+            Self::Run(job) => job.title().into(),
             Self::Action(action) => action.label().into(),
             Self::StartWith(agent) => format!("Start or resume with {}", agent.name()).into(),
             Self::Ticket(_, ticket) => format!("{}  {}", ticket.title, ticket.id.label()).into(),
@@ -79,8 +84,12 @@ impl<'a> Target<'a> {
     }
 
     fn note(self, scene: &Scene) -> (Option<Mark>, String) {
+        let at_work = |Standing { mark, word }, folder: &Path| {
+            (Some(mark), format!("{word} · {}", folder_name(folder)))
+        };
         match self {
-            Self::Session(session) => (Some(Standing::of_session(session).mark), "Session".into()),
+            Self::Session(session) => at_work(Standing::of_session(session), &session.record.folder),
+            Self::Run(job) => at_work(offers::standing(job), &job.folder),
             Self::Action(action) => (None, action.keys(scene)),
             Self::Ticket(map, ticket) => {
                 let standing = Standing::of_ticket(scene, ticket);
@@ -95,6 +104,7 @@ impl<'a> Target<'a> {
     fn offer(self, scene: &Scene, view: &View) -> Offered {
         Ok(match self {
             Self::Session(session) => Command::Show(Tab::Session(session.record.id)),
+            Self::Run(job) => Command::Show(Tab::Run(job.id)),
             Self::Action(action) => action.offer(scene, view)?,
             Self::StartWith(agent) => {
                 let with = View {
@@ -156,10 +166,10 @@ fn wheeled_rows(ui: &Ui) -> isize {
 
 pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usize) {
     let (scene, theme) = (frame.scene, Theme::of(ui.ctx()));
-    let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-    let pages = presses(Key::PageDown) - presses(Key::PageUp);
-    let steps = presses(Key::ArrowDown) - presses(Key::ArrowUp) + pages * ROWS as isize + wheeled_rows(ui);
-    let entered = presses(Key::Enter) > 0;
+    let moved = steps(ui, Key::ArrowUp, Key::ArrowDown)
+        + steps(ui, Key::PageUp, Key::PageDown) * ROWS as isize
+        + wheeled_rows(ui);
+    let entered = ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
     let typed = field(
         ui,
         "Go to anything",
@@ -171,7 +181,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usi
     frame.view.move_keys &= ui.is_sizing_pass();
     let targets = ranked(scene, query);
     *chosen = if typed.changed() { 0 } else { *chosen }
-        .saturating_add_signed(steps)
+        .saturating_add_signed(moved)
         .min(targets.len().saturating_sub(1));
 
     Margins::new().inner_margin(Margin::symmetric(Row::PADDING as i8, 0)).show(ui, |ui| {
@@ -188,10 +198,7 @@ pub fn show(ui: &mut Ui, frame: &mut Frame, query: &mut String, chosen: &mut usi
             let trailing = Some(Line::new(offered.as_ref().err().unwrap_or(&note), Face::Small, theme.muted));
             let indent = if mark.is_some() { 0.0 } else { Mark::SIZE + 10.0 };
             let row = Row { mark, trailing, indent, selected: place == *chosen, ..Row::new(title) };
-            let (id, rect) = ui.allocate_space(vec2(ui.available_width(), Row::SHORT + 2.0));
-            if row.show_at(ui, rect.expand2(vec2(Row::PADDING, 0.0)), id, Sense::CLICK).clicked()
-                || (entered && place == *chosen)
-            {
+            if row.show_sized(ui, Row::SHORT + 2.0, Sense::CLICK).clicked() || (entered && place == *chosen) {
                 frame.commands.extend(offered);
             }
         }

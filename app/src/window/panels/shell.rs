@@ -10,7 +10,7 @@ use crate::window::{
     scene::Scene,
     theme::Theme,
     view::{Side, View},
-    widgets::hold_keys,
+    widgets::{hold_keys, steps},
 };
 
 const FOOTER: f32 = 28.0;
@@ -91,10 +91,9 @@ fn divider(ui: &Ui, view: &mut View, both: Rect, x: f32) {
     response.widget_info(|| WidgetInfo::labeled(Role::Splitter, true, "Between the map and the tabs"));
     let mut moved = response.interact_pointer_pos().filter(|_| response.dragged()).map(|pointer| pointer.x);
     if hold_keys(ui, &response) {
-        let presses = |key| ui.input(|input| input.num_presses(key)) as f32;
-        let steps = presses(Key::ArrowRight) - presses(Key::ArrowLeft);
-        moved = moved.or((steps != 0.0).then_some(x + 24.0 * steps));
-        if presses(Key::Escape) > 0.0 {
+        let steps = steps(ui, Key::ArrowLeft, Key::ArrowRight);
+        moved = moved.or((steps != 0).then_some(x + 24.0 * steps as f32));
+        if ui.input(|input| input.key_pressed(Key::Escape)) {
             view.give_keys(view.keys);
             ui.ctx().request_repaint();
         }

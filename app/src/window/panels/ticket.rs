@@ -1,6 +1,6 @@
 //! The Ticket tab: whatever is selected on the map, in full.
 
-use eframe::egui::{Sense, Ui, vec2};
+use eframe::egui::{Sense, Ui};
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
     model::{Blocker, Finding, Map, Source, State, Ticket, TicketId},
@@ -263,9 +263,8 @@ fn blocker(ui: &mut Ui, frame: &mut Frame, map: &Map, blocker: &Blocker) {
     };
     let detail = Some(Line::new(&note, Face::Small, theme.muted));
     let row = Row { mark: Some(mark), detail, ..Row::new(Line::new(title, Face::Body, theme.text)) };
-    let (id, rect) = ui.allocate_space(vec2(ui.available_width(), Row::TALL));
     let sense = if url.is_some() { Sense::click() } else { Sense::hover() };
-    if row.show_at(ui, rect.expand2(vec2(Row::PADDING, 0.0)), id, sense).clicked() {
+    if row.show_sized(ui, Row::TALL, sense).clicked() {
         frame.commands.extend(url.map(|url| Command::Follow(url.clone(), None)));
     }
 }

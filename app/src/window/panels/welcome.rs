@@ -1,6 +1,6 @@
 //! The map's side when there is no map to show.
 
-use eframe::egui::{ColorImage, Id, Image, TextureHandle, TextureOptions, Ui, vec2};
+use eframe::egui::{ColorImage, Id, Image, Sense, TextureHandle, TextureOptions, Ui, vec2};
 use perseverance_core::session::folder_name;
 
 use super::{Frame, map, notices};
@@ -58,8 +58,7 @@ fn steps(ui: &mut Ui) {
     for (mark, name, what) in STEPS {
         let detail = Some(Line::new(what, Face::Small, theme.muted));
         let row = Row { mark: Some(mark), detail, ..Row::new(Line::new(name, Face::Strong, theme.text)) };
-        let (id, rect) = ui.allocate_space([ui.available_width(), Row::TALL - 6.0].into());
-        row.show_at(ui, rect.expand2([Row::PADDING, 0.0].into()), id, eframe::egui::Sense::hover());
+        row.show_sized(ui, Row::TALL - 6.0, Sense::hover());
     }
     ui.add_space(12.0);
 }

@@ -1,9 +1,6 @@
-use eframe::egui::{
-    Color32, EventFilter, FocusDirection, Key, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui,
-    WidgetInfo, vec2,
-};
+use eframe::egui::{Color32, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2};
 
-use super::Line;
+use super::{Line, focus_ring};
 use crate::window::theme::{Face, RADIUS, Theme};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,31 +86,5 @@ impl<'a> Button<'a> {
 
     pub fn clicked(self, ui: &mut Ui) -> bool {
         self.show(ui).clicked()
-    }
-}
-
-/// Keeps the arrows and Esc for a control that has the keyboard, so that only Tab leaves it. Says if it has.
-pub fn hold_keys(ui: &Ui, response: &Response) -> bool {
-    let tabbed = ui.input(|input| input.key_pressed(Key::Tab));
-    ui.memory_mut(|memory| {
-        let has_keys = memory.has_focus(response.id);
-        let held = EventFilter { horizontal_arrows: true, vertical_arrows: true, escape: true, tab: false };
-        memory.set_focus_lock_filter(response.id, held);
-        // The filter holds only from the frame after focus arrives.
-        if has_keys && !tabbed {
-            memory.move_focus(FocusDirection::None);
-        }
-        has_keys
-    })
-}
-
-/// Shows where the keyboard is, and brings it into view when it arrives.
-pub fn focus_ring(ui: &Ui, response: &Response, rect: Rect) {
-    if response.gained_focus() {
-        response.scroll_to_me(None);
-    }
-    if response.has_focus() {
-        let ring = Stroke::new(1.5, Theme::of(ui.ctx()).accent);
-        ui.painter().rect_stroke(rect, RADIUS + 1, ring, StrokeKind::Inside);
     }
 }

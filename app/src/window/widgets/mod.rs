@@ -2,13 +2,15 @@
 
 mod button;
 mod inputs;
+mod keyboard;
 mod layout;
 mod mark;
 mod row;
 mod text;
 
-pub use button::{Button, focus_ring, hold_keys};
+pub use button::Button;
 pub use inputs::{area, field, menu, menu_item, popup, segmented, select, stepper, switch};
+pub use keyboard::{focus_ring, hold_keys, steps};
 pub use layout::{group, heading, keycap, notice, page, rule, spread};
 pub use mark::Mark;
 pub use row::Row;

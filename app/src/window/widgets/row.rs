@@ -32,8 +32,12 @@ impl Row {
     /// Takes the whole width, and a turn in the Tab order. Its text lines up with the text around it.
     pub fn show(self, ui: &mut Ui) -> Response {
         let height = if self.detail.is_some() { Self::TALL } else { Self::SHORT };
+        self.show_sized(ui, height, Sense::click())
+    }
+
+    pub fn show_sized(self, ui: &mut Ui, height: f32, sense: Sense) -> Response {
         let (id, rect) = ui.allocate_space(vec2(ui.available_width(), height));
-        self.show_at(ui, rect.expand2(vec2(Self::PADDING, 0.0)), id, Sense::click())
+        self.show_at(ui, rect.expand2(vec2(Self::PADDING, 0.0)), id, sense)
     }
 
     pub fn show_at(self, ui: &Ui, rect: Rect, id: Id, sense: Sense) -> Response {

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use eframe::egui::{Event, Frame as Margins, Id, Key, Margin, Modifiers, Rect, ScrollArea, Ui, pos2, vec2};
+use eframe::egui::{Event, Frame as Margins, Id, Key, Margin, Rect, ScrollArea, Ui, pos2, vec2};
 use perseverance_core::model::{
     Map, Ticket,
     route::{self, SectionKind},
@@ -21,7 +21,7 @@ use crate::window::{
     standing::type_name,
     theme::{Face, Theme},
     view::{Item, Side},
-    widgets::{Line, Row, field, prose},
+    widgets::{Line, Row, field, prose, steps},
 };
 
 const HEADING: f32 = 34.0;
@@ -217,13 +217,11 @@ fn filter(ui: &mut Ui, frame: &mut Frame, map_has_keys: bool) -> (bool, bool) {
 
 /// Where the keys move the selection. It does not wrap.
 fn moved(ui: &Ui, entries: &[Entry], selected: Option<usize>, filtering: bool) -> Option<usize> {
-    let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
     let page = (ui.available_height() / Row::TALL) as isize - 1;
-    let mut steps = presses(Key::ArrowDown) - presses(Key::ArrowUp)
-        + page * (presses(Key::PageDown) - presses(Key::PageUp));
-    if !filtering {
-        steps += entries.len() as isize * (presses(Key::End) - presses(Key::Home));
-    }
+    let ends = if filtering { 0 } else { steps(ui, Key::Home, Key::End) };
+    let steps = steps(ui, Key::ArrowUp, Key::ArrowDown)
+        + page * steps(ui, Key::PageUp, Key::PageDown)
+        + entries.len() as isize * ends;
     if steps == 0 && !(filtering && selected.is_none()) {
         return None;
     }

@@ -55,13 +55,11 @@ pub(super) fn draw(ui: &mut Ui, frame: &mut Frame, map: &Map, entry: Entry, rect
                 Phase::Foggy => tall(Mark::Fog, "Only fog is left", &format!("{fog} to settle or rule out")),
                 _ => tall(Mark::Resolved, "All decided", "Ready for its spec"),
             };
-            let step = |verb| Some((verbs::on_shown_map(scene, frame.view, verb).ok()?, verb));
-            (
-                row,
-                verbs::verb_for_phase(map)
-                    .and_then(step)
-                    .map(|(command, verb)| verbs::Step { label: verb.name().into(), command }),
-            )
+            let step = verbs::verb_for_phase(map).and_then(|verb| {
+                let command = verbs::on_shown_map(scene, frame.view, verb).ok()?;
+                Some(verbs::Step { label: verb.name().into(), command })
+            });
+            (row, step)
         }
         Entry::Row(row @ route::Row::Fog(_)) => (plain(Mark::Fog, row), None),
         Entry::Row(row @ route::Row::OutOfScope(_)) => (plain(Mark::OutOfScope, row), None),
@@ -74,10 +72,11 @@ pub(super) fn draw(ui: &mut Ui, frame: &mut Frame, map: &Map, entry: Entry, rect
             let is_next = emphasis.next.is_some_and(|next| next.id == ticket.id);
             let offered =
                 (is_next || emphasis.selected).then(|| verbs::on_ticket(scene, frame.view, map, ticket).ok());
-            let button = offered.flatten().filter(|step| !matches!(step.command, Command::Show(_)));
-            (ticket_row(ui, scene, map, ticket, is_next), button)
+            (ticket_row(ui, scene, map, ticket, is_next), offered.flatten())
         }
     };
+    // What is under way is not offered again.
+    let button = button.filter(|step| !matches!(step.command, Command::Show(_)));
     let Some(item) = entry.item(map) else { return };
     let width =
         |step: &verbs::Step| Line::new(&step.label, Face::Control, theme.text).fit(ui, 200.0).size().x + 34.0;
