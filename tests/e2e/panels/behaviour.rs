@@ -16,7 +16,7 @@ use perseverance::{
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
     model::{Map, State, Ticket, ledger},
-    session::{self, Record},
+    session::{self, Record, Session},
     tracker::LedgerEntry,
 };
 
@@ -168,6 +168,18 @@ fn a_map_opens_on_what_was_interrupted() {
     stage.view.selection = verbs::first_selection(&stage.scene, &stage.map());
     assert_eq!(stage.view.selection, Some(stage.item("8")));
     assert_eq!(launched(&Action::Main.offer(&stage.scene, &stage.view).unwrap()).id, id);
+}
+
+#[test]
+fn an_interrupted_spec_is_resumed_and_not_begun_again() {
+    let mut stage = Stage::sample();
+    let mut map = Map::clone(&stage.map());
+    map.phase = perseverance_core::model::Phase::SpecReady;
+    stage.open(vec![Arc::new(map)]);
+    let record = Arc::new(Record::new(stage.scene.folder().unwrap(), Verb::Compose).on(&stage.map(), None));
+    let interrupted = Session { record: record.clone(), stage: session::Stage::Interrupted, unsaved: None };
+    stage.scene.roster.sessions.push(interrupted);
+    assert_eq!(launched(&Action::Compose.offer(&stage.scene, &stage.view).unwrap()).id, record.id);
 }
 
 #[test]

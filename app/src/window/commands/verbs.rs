@@ -118,6 +118,10 @@ fn on_map(scene: &Scene, view: &View, folder: &Path, map: &Map, verb: Verb) -> O
     if let Some(session) = scene.roster.live().find(same) {
         return Ok(Command::Show(Tab::Session(session.record.id)));
     }
+    if let Some(session) = scene.roster.sessions.iter().filter(same).find(|session| session.is_interrupted())
+    {
+        return Ok(again(session, view));
+    }
     let start = launch(draft(folder, view, verb).on(map, None));
     if verb == Verb::Compose && map.phase == Phase::Foggy {
         let fog = count(map.fog.as_ref().map_or(0, Vec::len), "item");

@@ -142,7 +142,7 @@ fn without_a_screen(ui: &mut Ui, frame: &mut Frame, session: &Session) {
     let (scene, theme, record) = (frame.scene, Theme::of(ui.ctx()), &session.record);
     Line::new(&record.title(), Face::Title, theme.text).show(ui, 3);
     ui.add_space(4.0);
-    let ceiling = scene.settings.research_ceiling;
+    let (ceiling, done) = (scene.settings.research_ceiling, verbs::is_done(scene, session));
     let (message, hint) = match &session.stage {
         Stage::Starting | Stage::Launched(..) => {
             // The keys wait here for the terminal, so that nothing typed early reaches the map.
@@ -159,7 +159,10 @@ fn without_a_screen(ui: &mut Ui, frame: &mut Frame, session: &Session) {
         Stage::Refused(error) => (error.message.clone(), error.hint.clone()),
         Stage::Interrupted => (
             "This session was open when perseverance last closed.".to_owned(),
-            Some("Resume continues the same conversation.".to_owned()),
+            Some(
+                if done { "Its work is finished." } else { "Resume continues the same conversation." }
+                    .to_owned(),
+            ),
         ),
     };
     notice(ui, Standing::of_session(session).mark, &message, hint.as_deref(), |ui| {
@@ -168,6 +171,9 @@ fn without_a_screen(ui: &mut Ui, frame: &mut Frame, session: &Session) {
         if record.continuity == Continuity::Unknown && !session.is_live() {
             let anew = Record { continuity: Continuity::Declined, ..Record::clone(record) };
             frame.button(ui, Button::new("Start a new conversation"), Command::Launch(anew.into()));
+        }
+        if done && session.is_interrupted() {
+            frame.button(ui, Button::new("Resume"), verbs::again(session, frame.view));
         }
         let close = Button::new(if session.is_live() { "Withdraw" } else { "Close" }).show(ui);
         if frame.claims_keys(ui, Side::Work) {

@@ -98,7 +98,8 @@ fn handle(ui: &mut Ui, frame: &mut Frame, handle: Handle, widest: f32) {
         painter.rect_filled(rect, 0, theme.surface);
         let colour = if frame.view.keys == Side::Work { theme.accent } else { theme.edge };
         painter.rect_filled(rect.with_max_y(rect.top() + 2.0), 0, colour);
-        let (last, named) = (Id::unique("the tab last shown"), id.with(&handle.title));
+        let (last, named) =
+            (Id::unique("the tab last shown"), id.with((&handle.title, ui.clip_rect().width() as u32)));
         if ui.data_mut(|data| data.get_temp(last) != Some(named)) {
             ui.data_mut(|data| data.insert_temp(last, named));
             response.scroll_to_me(None);
