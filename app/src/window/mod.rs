@@ -7,6 +7,7 @@ pub mod loops;
 pub mod menus;
 pub mod panels;
 pub mod scene;
+pub mod software;
 pub mod standing;
 pub mod terminal;
 pub mod theme;

@@ -14,3 +14,4 @@ fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
     harness.run_steps(3);
     std::mem::take(&mut harness.state_mut().sent)
 }
+mod software;

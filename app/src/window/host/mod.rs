@@ -2,7 +2,6 @@
 
 mod apply;
 mod attention;
-mod flat;
 mod gather;
 mod input;
 mod jobs;
@@ -41,6 +40,7 @@ use super::{
     commands::{Action, Command},
     panels,
     scene::{Listed, Scene},
+    software::Software,
     theme::{self, Theme},
     view::{Layout, View},
 };
@@ -69,7 +69,6 @@ struct Window {
     memory: gather::Memory,
     attention: attention::Attention,
     notifier: notifier::Notifier,
-    flat: Option<Arc<flat::Flat>>,
     /// Closing no longer asks.
     quitting: bool,
 }
@@ -83,7 +82,7 @@ pub fn run(opening: Opening) -> Result<()> {
     let soon = |ctx: &Context| ctx.request_repaint_after(std::time::Duration::from_nanos(1));
     let wake = Wake::new(move || waker.get().into_iter().for_each(soon));
     // The reading starts here, so that it overlaps with the start of the graphics.
-    let mut window = Window::new(opening, demo.as_ref(), wake)?;
+    let window = Window::new(opening, demo.as_ref(), wake)?;
     #[cfg(unix)]
     outside::quit_on_signals(window.sessions.clone(), window.unattended.clone(), window.jobs.reporter())?;
     #[cfg(target_os = "linux")]
@@ -116,7 +115,11 @@ pub fn run(opening: Opening) -> Result<()> {
         placement::restore(creation, &window.view.layout);
         // egui's own is Ctrl+Q, which is not one of our chords.
         creation.egui_ctx.options_mut(|options| options.quit_shortcuts.clear());
-        window.flat = creation.wgpu_render_state.as_ref().and_then(flat::Flat::if_needed);
+        if let Some(graphics) =
+            creation.wgpu_render_state.as_ref().filter(|graphics| Software::is_needed(graphics))
+        {
+            creation.egui_ctx.add_plugin(Software::new(graphics));
+        }
         #[cfg(target_os = "macos")]
         macos::install(&creation.egui_ctx);
         tracing::info!("The window is open");
@@ -179,7 +182,6 @@ impl Window {
             wake,
             attention: attention::Attention::default(),
             notifier: notifier::Notifier::default(),
-            flat: None,
             quitting: false,
         };
         match folder {
@@ -261,12 +263,6 @@ impl eframe::App for Window {
         input::supply_clipboard_keys(ctx, &self.scene, &self.view, raw);
         raw.events.splice(..0, earlier);
         self.memory.undelivered = raw.events.len();
-    }
-
-    fn output_hook(&mut self, _: &Context, output: &mut egui::FullOutput) {
-        if let Some(flat) = &self.flat {
-            flat.take_over(output);
-        }
     }
 
     fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
