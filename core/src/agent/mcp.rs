@@ -55,8 +55,11 @@ impl Server {
                 server.insert("command".into(), command.as_str().into());
                 server.insert("args".into(), args.to_vec().into());
                 server.insert("env_vars".into(), self.variables.clone().into());
-                // The others put their limit off at each report of progress; codex does not.
+                // The other agents' limits are put off by our reports of progress.
                 server.insert("tool_timeout_sec".into(), (LONGEST_WAIT_MS as i64 / 1000 + 60).into());
+                // What it allows a model that it knows. For any other it would cut a page in half.
+                let limit = |&tool: &&str| (tool.to_owned(), toml::toml!(output_token_limit = 10000).into());
+                server.insert("tools".into(), toml::Value::Table(self.tools.iter().map(limit).collect()));
                 if self.unattended {
                     server.insert("default_tools_approval_mode".into(), "approve".into());
                     server.insert("required".into(), true.into());
