@@ -5,7 +5,7 @@ use perseverance_core::{
     agent::prompt::Verb,
     env::{Environment, Harvests},
     model::State,
-    session::{Checkout, Continuity, Record, SessionId, Sessions, Stage},
+    session::{Checkout, Continuity, Record, SessionId, Sessions, Stage, offer::Offer},
     settings::Settings,
     store::Store,
     terminal::Activity,
@@ -71,6 +71,11 @@ impl<'a> Instance<'a> {
         });
     }
 
+    pub fn end(&self, id: SessionId) {
+        self.sessions.end(id);
+        self.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+    }
+
     fn stage(&self, id: SessionId) -> Stage {
         self.sessions.roster().get(id).unwrap().stage.clone()
     }
@@ -81,7 +86,7 @@ impl<'a> Instance<'a> {
         error.to_string()
     }
 
-    pub fn wait_for(&self, id: SessionId, activity: impl Fn(Activity) -> bool) {
+    fn wait_for(&self, id: SessionId, activity: impl Fn(Activity) -> bool) {
         wait_for("the session's activity", || {
             self.sessions.roster().get(id).unwrap().activity().is_some_and(&activity)
         });
@@ -213,8 +218,7 @@ fn resume_waits_for_the_last_sessions_processes_to_go() {
     assert!(matches!(window.stage(id), Stage::Launched(..)), "{}", window.refusal(id));
     window.wait_for(id, |activity| activity == Activity::NeedsYou);
 
-    window.sessions.end(id);
-    window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+    window.end(id);
     window.resume(window.saved(id));
     assert_eq!(claude.launch(3).arguments, ["--resume", &claude.launch(1).arguments[1]]);
 }
@@ -240,8 +244,7 @@ fn a_failed_lookup_starts_nothing_and_keeps_the_conversation() {
     let started = |starts: &str| wait_for(starts, || sandbox.read("starts") == starts);
     let end_and_resume = || {
         window.wait_for(id, |_| true);
-        window.sessions.end(id);
-        window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+        window.end(id);
         window.resume(window.saved(id));
         window.refusal(id)
     };
@@ -255,6 +258,9 @@ fn a_failed_lookup_starts_nothing_and_keeps_the_conversation() {
     std::fs::remove_file(mended).unwrap();
     end_and_resume();
     assert_eq!(window.saved(id).continuity, Continuity::Unknown);
+    let map = window.feed.snapshot().maps[0].clone();
+    let offer = Offer::of(&sandbox.project, &map, &map.tickets[0], &window.sessions.roster(), &[]);
+    assert_eq!(offer, Offer::Resume);
     window.resume(Record { continuity: Continuity::Declined, ..window.saved(id) });
     started("new\ncontinued ses_1\nnew\n");
     assert_eq!(window.saved(id).continuity, Continuity::Kept);
@@ -298,8 +304,7 @@ fn a_session_whose_worktree_is_gone_carries_its_claim_on() {
     let id = window.start(1);
     window.wait_for(id, |activity| activity == Activity::NeedsYou);
     wait_for("the claim", || window.feed.snapshot().maps[0].tickets[0].state == State::Claimed);
-    window.sessions.end(id);
-    window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+    window.end(id);
 
     let checkout = Some(Checkout { path: sandbox.root.join("removed"), branch: "research/1".into() });
     window.resume(Record { checkout, ..window.saved(id) });

@@ -42,9 +42,10 @@ impl Secrets {
     }
 
     pub(crate) fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let present = self.0.iter().filter(|secret| text.contains(*secret));
+        let holds = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+        let present = self.0.iter().filter(|secret| holds(secret));
         let known = present.fold(text.into(), |text: Cow<str>, secret| text.replace(secret, MASK).into());
-        let present = TOKEN_PREFIXES.iter().filter(|prefix| text.contains(*prefix));
+        let present = TOKEN_PREFIXES.iter().filter(|prefix| holds(prefix));
         present.fold(known, |text, prefix| mask_tokens(&text, prefix).into())
     }
 }

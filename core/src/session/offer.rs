@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Roster, SessionId};
+use super::{Continuity, Roster, SessionId};
 use crate::{
     Platform,
     agent::prompt::Verb,
@@ -32,7 +32,10 @@ impl Offer {
         let names_you =
             |name: &String| you.iter().any(|you| you.eq_ignore_ascii_case(name.trim_start_matches('@')));
         let yours = ticket.assignees.iter().any(names_you) || roster.has_worked(folder, &ticket.source);
-        let interrupted = session.is_some_and(super::Session::is_interrupted);
+        // Start would replace a conversation that could not be looked up just now.
+        let interrupted = session.is_some_and(|session| {
+            session.is_interrupted() || session.record.continuity == Continuity::Unknown
+        });
         let nothing = |reason: &str| Self::Nothing(reason.to_owned());
         match ticket.state {
             State::Resolved | State::OutOfScope | State::Blocked | State::Takeable if interrupted => {

@@ -5,7 +5,6 @@ use std::fs;
 use perseverance_core::{
     agent::{Agent, prompt::Verb},
     session::{Continuity, Record},
-    terminal::Activity,
 };
 
 use crate::{
@@ -44,8 +43,7 @@ fn continues_with_its_home_moved(agent: Agent) {
     wait_for("the reply", shows_the_reply);
     // Time for the agent to write the reply down.
     std::thread::sleep(std::time::Duration::from_secs(3));
-    window.sessions.end(id);
-    window.wait_for(id, |activity| matches!(activity, Activity::Exited(_)));
+    window.end(id);
 
     window.resume(window.saved(id));
     assert_eq!(window.saved(id).continuity, Continuity::Kept);

@@ -97,6 +97,17 @@ fn each_control_reaches_the_server_and_says_what_it_holds() {
 }
 
 #[test]
+fn a_command_that_its_row_cuts_short_is_shown_whole_when_unfolded() {
+    let sandbox = Sandbox::new();
+    let (mut client, mut window) = (session(&sandbox), Window::open(&sandbox));
+    client.run(&["sh", "-c", "true\nsleep 600"]);
+    window.until(|seen| seen.operations.len() == 1);
+    window.harness.get_by_label_contains("Running").click_accesskit();
+    window.until(|seen| seen.evidence.is_some());
+    window.harness.get_by_label("sh -c 'true\nsleep 600'");
+}
+
+#[test]
 fn clearing_keeps_only_what_is_running() {
     let sandbox = Sandbox::new();
     let mut client = session(&sandbox);

@@ -14,6 +14,8 @@ use crate::window::widgets::{Mark, count};
 
 const NODE_LINES: usize = 8;
 const COMMAND_LINES: usize = 20;
+/// What a row shows of a command in a narrow window.
+const ROW_CHARACTERS: usize = 40;
 const WIDEST: usize = 200;
 
 pub struct Entry {
@@ -80,9 +82,11 @@ impl Entry {
             None => Vec::new(),
             Some(Evidence::Plan(children)) => children.iter().map(child).collect(),
             Some(Evidence::Command { input, output }) => {
-                let input =
-                    (!input.is_empty()).then(|| stream("Input", &Output { offset: 0, text: input.clone() }));
-                input.into_iter().chain([stream("Output", output)]).collect()
+                let whole = |name, text: &str| stream(name, &Output { offset: 0, text: text.to_owned() });
+                let is_cut = title.chars().count() > ROW_CHARACTERS || title.contains('\n');
+                let command = is_cut.then(|| whole("Command", &title));
+                let input = (!input.is_empty()).then(|| whole("Input", input));
+                command.into_iter().chain(input).chain([stream("Output", output)]).collect()
             }
         };
         Self {
