@@ -3,7 +3,7 @@
 use clap::Args;
 use perseverance_core::{
     Result,
-    loops::{Engine, Moment, Prices, Run, Selection, Status, Totals, text::duration},
+    loops::{Engine, Moment, Prices, Run, Selection, Status, Tokens, Totals, text::duration},
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -198,7 +198,7 @@ pub fn stats(engine: &Engine, arguments: &StatsArguments, output: Output) -> Res
                 violations,
                 median,
                 p95,
-                totals.tokens.total().to_string(),
+                reported(totals.tokens),
                 cost,
             ]
         };
@@ -220,8 +220,8 @@ pub fn stats(engine: &Engine, arguments: &StatsArguments, output: Output) -> Res
         let loops = loops.chain((stats.loops.len() > 1).then_some(("All", &stats.all))).map(row);
         let steps = stats.steps.iter().map(|step| {
             let mean = duration(step.mean_millis());
-            let [attempts, passed, tokens] =
-                [step.attempts.into(), step.passed.into(), step.tokens.total()].map(|n| n.to_string());
+            let [attempts, passed] = [step.attempts, step.passed].map(|count| count.to_string());
+            let tokens = reported(step.tokens);
             [format!("{}/{}", step.loop_id, step.step), step.executor.clone(), attempts, passed, mean, tokens]
         });
         let step_head = ["Step", "Executor", "Attempts", "Passed", "Mean", "Tokens"].map(String::from);
@@ -232,6 +232,11 @@ pub fn stats(engine: &Engine, arguments: &StatsArguments, output: Output) -> Res
         )
     });
     Ok(())
+}
+
+/// An executor that reports no tokens may have spent some.
+fn reported(tokens: Tokens) -> String {
+    if tokens.total() == 0 { "-".into() } else { tokens.total().to_string() }
 }
 
 pub fn prune(engine: &Engine, keep: u32, output: Output) -> Result<()> {

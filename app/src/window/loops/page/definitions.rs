@@ -70,7 +70,7 @@ fn definition(ui: &mut Ui, frame: &mut Frame, shelf: &Shelf, Listed { id, pinned
         prose(ui, &words, Face::Small, theme.muted);
     }
     if let Some(problem) = problem {
-        prose(ui, &format!("It cannot run. {problem}"), Face::Small, theme.attention);
+        prose(ui, &format!("It cannot run: {problem}"), Face::Small, theme.attention);
     }
 }
 

@@ -25,26 +25,15 @@ pub fn show(ui: &mut Ui, Shelf { stats, .. }: &Shelf) {
         ]
     });
     table(ui, ["Loop", "Runs", "Done", "First pass", "Median", "Tokens"], loops);
-    let waiting = stats
-        .all
-        .waiting_for
-        .iter()
-        .map(|(cause, runs)| format!("{runs} {}", cause.words()))
-        .collect::<Vec<_>>()
-        .join(", ");
-    let facts = [
-        ("Waiting for you", waiting),
-        (
-            "Wrote out of scope",
-            if stats.all.violations > 0 {
-                count(stats.all.violations as usize, "run")
-            } else {
-                String::new()
-            },
-        ),
-    ];
-    for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_empty()) {
-        prose(ui, &format!("{name}: {value}."), Face::Small, Theme::of(ui.ctx()).muted);
+    let muted = Theme::of(ui.ctx()).muted;
+    let waiting: Vec<_> =
+        stats.all.waiting_for.iter().map(|(cause, runs)| format!("{} ({runs})", cause.words())).collect();
+    if !waiting.is_empty() {
+        prose(ui, &format!("Waiting for you: {}.", waiting.join(", ")), Face::Small, muted);
+    }
+    if stats.all.violations > 0 {
+        let runs = count(stats.all.violations as usize, "run");
+        prose(ui, &format!("Wrote out of scope: {runs}."), Face::Small, muted);
     }
     ui.add_space(12.0);
     let steps = stats.steps.iter().map(|step| {

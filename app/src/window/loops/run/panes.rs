@@ -73,8 +73,14 @@ fn output(ui: &mut Ui, frame: &mut Frame, job: &Job, moment: &Moment) {
     };
     let name = format!("{}, pass {}", capital(moment.step), moment.pass);
     spread(ui, prompt, |ui| _ = Line::new(&name, Face::Strong, theme.text).show(ui, 1));
-    if !moment.detail.is_empty() {
-        label(ui, &clip(moment.detail, 4_000), Face::Body, theme.muted);
+    let detail = clip(moment.detail, 4_000);
+    // The first line is ours, and the rest is a program's or a judge's.
+    let (ours, theirs) = detail.split_once('\n').unwrap_or((&detail, ""));
+    if !ours.is_empty() {
+        prose(ui, ours, Face::Body, theme.muted);
+    }
+    if !theirs.is_empty() {
+        label(ui, theirs, Face::Body, theme.muted);
     }
     // Only its end, so that the newest line is in sight without the page scrolling by itself.
     let newest = job.live.rmatch_indices('\n').nth(LIVE_LINES).map_or(0, |(at, _)| at + 1);
