@@ -3,6 +3,7 @@
 mod behaviour;
 mod graph;
 mod pictures;
+mod software;
 
 use egui_kittest::Harness;
 use perseverance::window::commands::Command;
@@ -14,4 +15,3 @@ fn sent(harness: &mut Harness<Stage>) -> Vec<Command> {
     harness.run_steps(3);
     std::mem::take(&mut harness.state_mut().sent)
 }
-mod software;
