@@ -31,7 +31,7 @@ pub fn serve(store: Store, grant: Grant, environment: Environment) -> Result<()>
     let doing = || "Could not serve the tools";
     let toolbox = Arc::new(Toolbox::open(store, grant, environment)?);
     #[cfg(unix)]
-    close_on_signal(toolbox.clone()).context(doing)?;
+    close_on_signal(Arc::downgrade(&toolbox)).context(doing)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context(doing)?;
     let served = runtime.block_on(async {
         let (input, output) = stdio_pipes();
@@ -49,13 +49,14 @@ pub fn serve(store: Store, grant: Grant, environment: Environment) -> Result<()>
 }
 
 /// Some clients signal without hanging up first, and so does the end of a session.
+/// This outlives [`serve`], and must not keep the store from closing.
 #[cfg(unix)]
-fn close_on_signal(toolbox: Arc<Toolbox>) -> std::io::Result<()> {
+fn close_on_signal(toolbox: std::sync::Weak<Toolbox>) -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         let signal = signals.forever().next();
-        toolbox.close();
+        toolbox.upgrade().inspect(|toolbox| toolbox.close());
         signal.map(signal_hook::low_level::emulate_default_handler)
     });
     Ok(())
@@ -82,7 +83,8 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Line<T> {
         let message = self.transport.receive().await;
         if message.is_none() {
             let toolbox = self.toolbox.clone();
-            std::thread::spawn(move || toolbox.close());
+            // Awaited, or the process could exit while that thread is closing the store.
+            let _ = tokio::task::spawn_blocking(move || toolbox.close()).await;
         }
         message
     }
