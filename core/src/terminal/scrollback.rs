@@ -134,6 +134,12 @@ pub(super) fn wraps(row: &[Cell]) -> bool {
     row.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE))
 }
 
+/// How many cells a row's text takes. Blanks at the end count only where it goes on in the next.
+pub(super) fn used(row: &[Cell]) -> usize {
+    let printed = |cell: &Cell| cell.c != ' ' || cell.zerowidth().is_some_and(|marks| !marks.is_empty());
+    if wraps(row) { row.len() } else { row.iter().rposition(printed).map_or(0, |last| last + 1) }
+}
+
 /// How many cells at the start differ from the first in their character alone.
 #[inline]
 fn run_length(cells: &[Cell]) -> usize {

@@ -18,6 +18,7 @@ use alacritty_terminal::{
     event::{Event, EventListener},
     grid::{Dimensions, Scroll},
     index::{Column, Line, Point},
+    selection::SelectionRange,
     term::{Config, TermMode},
     vte::ansi::{Processor, Timeout},
 };
@@ -133,7 +134,7 @@ impl Emulator {
     /// The screen, with wrapped rows joined.
     pub fn text(&self) -> String {
         let end = Point::new(self.term.bottommost_line(), self.term.last_column());
-        self.text_between(Point::new(Line(0), Column(0)), end).trim_end().to_owned()
+        self.text_in(SelectionRange::new(Point::new(Line(0), Column(0)), end, false)).trim_end().to_owned()
     }
 
     /// Chooses the palette, and tells a program that wants to know.

@@ -4,13 +4,17 @@ use std::ops::RangeInclusive;
 
 use alacritty_terminal::{
     grid::{Dimensions, Scroll},
-    index::{Column, Point, Side},
+    index::{Column, Line, Point, Side},
     selection::{Selection, SelectionRange, SelectionType},
     term::{TermMode, cell::Flags},
 };
 
 use super::Emulator;
-use crate::terminal::{Place, SCROLLBACK_LINES};
+use crate::terminal::{
+    Place, SCROLLBACK_LINES,
+    emoji::spelling,
+    scrollback::{SPACER, used, wraps},
+};
 
 /// What a drag selects by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,29 +80,37 @@ impl Emulator {
 
     /// With the line breaks that the program wrote, and none where a row only wrapped.
     pub fn selected_text(&self) -> Option<String> {
-        let range = self.selected()?;
-        let text = if self.ends_on_padding(range.end) {
-            Some(self.text_between(range.start, range.end))
-        } else {
-            self.term.selection_to_string()
-        };
-        text.filter(|text| !text.is_empty())
+        let mut text = self.text_in(self.selected()?);
+        text.extend(
+            self.term.selection.iter().filter(|selection| selection.ty == SelectionType::Lines).map(|_| '\n'),
+        );
+        Some(text).filter(|text| !text.is_empty())
     }
 
-    /// A block with no width can start beyond the last column, where the grid would read past its row.
+    /// A block with no width can start beyond the last column.
     pub(super) fn selected(&self) -> Option<SelectionRange> {
         let range = self.term.selection.as_ref()?.to_range(&self.term)?;
         (!range.is_block || range.start.column <= range.end.column).then_some(range)
     }
 
-    pub(super) fn text_between(&self, start: Point, mut end: Point) -> String {
-        end.column -= usize::from(self.ends_on_padding(end));
-        self.term.bounds_to_string(start, end)
-    }
-
-    /// The cell that a wide character left empty by wrapping. The grid would copy it as one from another row.
-    fn ends_on_padding(&self, end: Point) -> bool {
-        end.column > 0 && self.term.grid()[end].flags.contains(Flags::LEADING_WIDE_CHAR_SPACER)
+    /// Not the grid's own, which panics or reads another row where it meets half a wide character.
+    pub(super) fn text_in(&self, SelectionRange { start, end, is_block }: SelectionRange) -> String {
+        let mut text = String::new();
+        for line in (start.line.0..=end.line.0).map(Line) {
+            let row = &self.term.grid()[line][..];
+            let first = if is_block || line == start.line { start.column.0 } else { 0 };
+            let first = first.saturating_sub(usize::from(row[first].flags.contains(Flags::WIDE_CHAR_SPACER)));
+            let beyond = if is_block || line == end.line { end.column.0 + 1 } else { row.len() };
+            let mut tab_stop = 0;
+            for (column, cell) in row.iter().enumerate().take(beyond.min(used(row))).skip(first) {
+                if !(cell.flags.intersects(SPACER) || column < tab_stop && cell.c == ' ') {
+                    tab_stop = if cell.c == '\t' { (column + 1).next_multiple_of(8) } else { 0 };
+                    text.extend(spelling(cell));
+                }
+            }
+            text.extend((line != end.line && (is_block || !wraps(row))).then_some('\n'));
+        }
+        text
     }
 
     pub(super) fn select(&mut self, range: &RangeInclusive<Point>) {

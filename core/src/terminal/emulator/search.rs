@@ -14,7 +14,7 @@ use super::Emulator;
 use crate::terminal::{
     Place,
     emoji::spelling,
-    scrollback::{SPACER, wraps},
+    scrollback::{SPACER, used, wraps},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,9 +109,8 @@ impl Text {
         let (mut string, mut rows) = (String::new(), Vec::new());
         for row in (top.0..=bottom.0).map(|line| &grid[Line(line)][..]) {
             rows.push(string.len());
-            let blank = row.iter().rev().take_while(|cell| cell.c == ' ' && cell.extra.is_none()).count();
             // One blank stays, for a query that is typed as far as the space after a line's last word.
-            let end = if wraps(row) { row.len() } else { row.len() - blank.saturating_sub(1) };
+            let end = row.len().min(used(row) + 1);
             row[..end].iter().flat_map(characters).for_each(|character| string.push(character));
             string.extend((!wraps(row)).then_some('\n'));
         }

@@ -103,6 +103,14 @@ fn a_copy_keeps_line_breaks_and_joins_wrapped_rows() {
 }
 
 #[test]
+fn a_copy_keeps_tabs_and_the_whole_of_a_wide_character() {
+    let mut emulator = emulator(30, 2, "中\tb\t c");
+    emulator.select_from(at(0, 1), Side::Left, Unit::Character);
+    emulator.select_to(at(0, 25), Side::Right);
+    assert_eq!(emulator.selected_text().unwrap(), "中\tb\t c");
+}
+
+#[test]
 fn a_copy_that_ends_where_a_wide_character_wrapped_gains_nothing() {
     let mut emulator = emulator(4, 3, "X\r\nabc中");
     emulator.select_from(at(1, 0), Side::Left, Unit::Character);

@@ -156,6 +156,13 @@ fn a_cell_takes_only_so_many_marks() {
 }
 
 #[test]
+fn half_a_wide_character_in_the_first_column_is_copied_as_nothing() {
+    let mut emulator = emulator(6, 2, "中ab\r\x1b[P");
+    emulator.select_all();
+    assert_eq!([emulator.text(), emulator.selected_text().unwrap()], ["ab", "ab\n"]);
+}
+
+#[test]
 fn text_over_half_a_wide_character_loses_nothing() {
     assert_eq!(emulator(10, 1, "a中\r\x1b[2Xxyz").text(), "xyz");
     assert_eq!(emulator(10, 1, "a中\r\x1b[2Xééé").text(), "ééé");
