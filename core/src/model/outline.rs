@@ -1,6 +1,6 @@
 //! A Markdown body as a flat list of blocks, so that code and comments hold no headings or items.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -47,7 +47,7 @@ pub struct Block {
 impl Block {
     /// One line of Markdown. Its text opens with a comma, which keeps `02. Title` from being a list.
     pub fn inline(line: &str) -> Option<Self> {
-        Outline::parse(&format!(", {line}")).blocks.into_iter().next()
+        Outline::build(&format!(", {line}"), None).blocks.into_iter().next()
     }
 
     /// The text on one line.
@@ -78,11 +78,16 @@ pub struct Outline {
 
 impl Outline {
     pub fn parse(body: &str) -> Self {
+        let closed = body.split("</").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0.to_lowercase()));
+        Self::build(body, Some(closed.collect()))
+    }
+
+    fn build(body: &str, closed: Option<HashSet<String>>) -> Self {
         let options = Options::ENABLE_TABLES
             | Options::ENABLE_STRIKETHROUGH
             | Options::ENABLE_TASKLISTS
             | Options::ENABLE_WIKILINKS;
-        let mut builder = Builder::default();
+        let mut builder = Builder { closed, ..Builder::default() };
         for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
             builder.take(event, body.get(range.clone()).unwrap_or_default(), range);
         }
@@ -108,6 +113,10 @@ impl Outline {
     }
 }
 
+fn is_name(text: &str) -> bool {
+    text.chars().all(char::is_alphanumeric)
+}
+
 #[derive(Default)]
 struct Builder {
     blocks: Vec<Block>,
@@ -116,6 +125,8 @@ struct Builder {
     lists: usize,
     struck: usize,
     italic: usize,
+    /// The names of the HTML tags that the text closes somewhere. Absent for a header's value, where no tag is a word.
+    closed: Option<HashSet<String>>,
 }
 
 impl Builder {
@@ -166,6 +177,7 @@ impl Builder {
                 }
             }
             Event::Text(text) | Event::Code(text) => self.write(&text),
+            Event::InlineHtml(tag) if self.is_a_word(&tag) => self.write(&tag),
             Event::SoftBreak | Event::HardBreak => self.write("\n"),
             Event::TaskListMarker(done) => {
                 if let Some(Block { kind: Kind::Item { checked, .. }, .. }) = self.current() {
@@ -174,6 +186,14 @@ impl Builder {
             }
             _ => {}
         }
+    }
+
+    /// As in `Vec<T>`, or a question about a `<select>`.
+    fn is_a_word(&self, tag: &str) -> bool {
+        let name = tag.trim_matches(['<', '>']).to_lowercase();
+        is_name(&name)
+            && !matches!(&*name, "br" | "wbr")
+            && self.closed.as_ref().is_some_and(|closed| !closed.contains(&name))
     }
 
     fn current(&mut self) -> Option<&mut Block> {
@@ -186,6 +206,17 @@ impl Builder {
     }
 
     fn end(&mut self) {
+        // A tag with nothing else is a template's placeholder.
+        if let Some(block) = self.current()
+            && block.spans.is_empty()
+            && block
+                .text
+                .trim()
+                .strip_prefix('<')
+                .is_some_and(|rest| rest.strip_suffix('>').is_some_and(is_name))
+        {
+            block.text.clear();
+        }
         if let Some(Block { kind: Kind::Heading { meaning, .. }, text, .. }) = self.current() {
             *meaning = vocabulary::heading(text);
         }

@@ -273,3 +273,24 @@ fn a_map_is_done_by_its_own_header_alone() {
         assert_eq!((map.title.as_str(), map.phase == crate::model::Phase::Done), ("Sync", done));
     }
 }
+
+#[test]
+fn a_placeholder_in_angle_brackets_is_no_fog() {
+    let folder = Folder::with(&[]);
+    folder.write(
+        MAP,
+        format!("{MAP_TEXT}\n## Not yet specified\n- <topic>\n- <a question>\n- Who owns Vec<T>\n"),
+    );
+    assert_eq!(folder.map().fog.clone().unwrap(), ["Who owns Vec<T>"]);
+}
+
+#[test]
+fn a_tag_that_nothing_closes_is_part_of_a_title() {
+    let cases = [
+        ("# Vec<T> or a <select>?", "Vec<T> or a <select>?"),
+        ("---\ntitle: Is Vec<T> enough?\n---\n", "Is Vec<T> enough?"),
+        ("# A <B>bold</b> plan<br> <!-- draft -->", "A bold plan"),
+        ("# <a name=\"top\"></a>Anchored <img src=\"new.png\">", "Anchored"),
+    ];
+    check(&cases, |ticket| ticket.title.clone());
+}
