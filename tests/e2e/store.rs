@@ -120,6 +120,29 @@ fn a_store_that_cannot_grow_says_so_and_keeps_what_it_had() {
 }
 
 #[test]
+fn what_a_crash_left_in_the_log_is_read_on_a_full_disk_and_saving_resumes() {
+    let sandbox = project();
+    let mut crashed = Client::start(&mut sandbox.perseverance(&["mcp"]));
+    let saved = save(&mut crashed);
+    crashed.child.kill().unwrap();
+    crashed.child.wait().unwrap();
+    assert!(fs::metadata(sandbox.data.join("store.sqlite-wal")).unwrap().len() > 0);
+
+    let mut client =
+        Client::start(&mut sandbox.perseverance_after("trap '' XFSZ; ulimit -S -f 0; exec", "mcp"));
+    assert_kept(&mut client, &saved);
+    assert!(save(&mut client)["reason"].as_str().unwrap().contains("is full"));
+    assert_kept(&mut client, &saved);
+    #[cfg(target_os = "linux")]
+    {
+        let room = ["--fsize=unlimited", "--pid", &client.child.id().to_string()];
+        assert!(Command::new("prlimit").args(room).status().unwrap().success());
+        assert_eq!(save(&mut client)["status"], "completed");
+        assert_kept(&mut client, &saved);
+    }
+}
+
+#[test]
 #[ignore = "needs leave to mount: see docs/testing.md"]
 fn mounted_a_full_disk_loses_nothing_and_saving_goes_on_once_there_is_room() {
     let sandbox = project();

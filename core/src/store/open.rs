@@ -96,11 +96,16 @@ pub(super) fn open(home: &Home) -> Result<(Link, Troubles)> {
 impl Link {
     /// Trades a connection that can only read for a real one, once the disk allows. Says if it did.
     pub(super) fn mend(&mut self, home: &Home) -> bool {
-        if self.fault.is_none() {
-            return false;
-        }
+        let Some(fault) = self.fault else { return false };
+        let Ok(nothing) = Connection::open_in_memory() else { return false };
         let _turn = take_turn(home);
-        writable(home).map(|connection| *self = Self { connection, fault: None }).is_ok()
+        // Connections in one process share the log's index, and ours would keep that read-only.
+        self.connection = nothing;
+        match writable(home) {
+            Ok(connection) => *self = Self { connection, fault: None },
+            Err(_) => _ = readable(home, fault).map(|connection| self.connection = connection),
+        }
+        self.fault.is_none()
     }
 }
 
@@ -169,8 +174,8 @@ fn writable(home: &Home) -> Result<Connection, Refusal> {
 fn readable(home: &Home, fault: Fault) -> Result<Connection, Refusal> {
     if size(&path(home)) > 0 {
         let mut address = url::Url::from_file_path(path(home)).map_err(|()| Refusal::Fault(fault))?;
-        // Reading a log takes an index file, which cannot be made here. With no log there is no need.
-        address.set_query((log_size(home) == 0).then_some("immutable=1"));
+        // A log's index file cannot be written here, so SQLite is to keep the index in memory.
+        address.set_query(Some(if log_size(home) == 0 { "immutable=1" } else { "readonly_shm=1" }));
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let saved = Connection::open_with_flags(address.as_str(), flags).map_err(Refusal::from);
         match saved.and_then(|connection| Ok((version(&connection)?, connection))) {
