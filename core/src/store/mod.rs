@@ -6,6 +6,8 @@ mod loops;
 mod loops_memory;
 mod open;
 mod reads;
+#[cfg(test)]
+mod released;
 mod sessions;
 mod settings;
 mod tools_control;
