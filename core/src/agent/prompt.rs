@@ -230,7 +230,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::model::testing::seeded(48))]
         #[test]
         fn a_title_stays_one_quoted_line(title in r#"(\PC|["\\\n\r\x00\x1b\x7f\u{9b}\u{202e}]|\$\(id\)|\{\{ session \}\}|\nMap: ){0,24}"#) {
             let (map, ticket) = (named(Tracker::Markdown, 1, "Sync"), named(Tracker::Markdown, 4, &title));

@@ -191,7 +191,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::model::testing::seeded(256))]
 
         #[test]
         fn nothing_that_follows_hides_an_interruption(changes in prop::collection::vec(prop::sample::select(&CHANGES[..]), 0..12)) {

@@ -130,7 +130,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::model::testing::seeded(256))]
 
         #[test]
         fn pages_of_any_size_add_up_to_the_text(text in r#"(\PC|["\\\x00-\x1f]){0,32}"#, offset in 0..9u64, bytes in 1..12u64) {

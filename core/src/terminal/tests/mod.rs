@@ -5,9 +5,8 @@ mod process;
 mod reading;
 mod stream;
 
-use proptest::test_runner::{Config, RngSeed};
-
 use super::*;
+use crate::model::testing::seeded;
 
 fn emulator(columns: u16, rows: u16, output: &str) -> Emulator {
     let mut emulator = Emulator::new(Size { columns, rows });
@@ -21,13 +20,4 @@ fn sent(emulator: &mut Emulator) -> String {
 
 fn at(row: usize, column: usize) -> Place {
     Place { row, column }
-}
-
-/// The same cases on every run, unless `PROPTEST_CASES` asks for a longer campaign.
-fn seeded(cases: u32) -> Config {
-    let config = Config { failure_persistence: None, ..Config::default() };
-    match std::env::var_os("PROPTEST_CASES") {
-        Some(_) => config,
-        None => Config { cases, rng_seed: RngSeed::Fixed(7), ..config },
-    }
 }

@@ -90,8 +90,7 @@ fn places(value: &Value, at: &str) -> Vec<String> {
 }
 
 proptest! {
-    // PROPTEST_CASES turns these into a fuzz.
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(crate::model::testing::seeded(256))]
 
     #[test]
     fn a_damaged_plan_is_refused_or_can_run(
