@@ -80,16 +80,31 @@ pub fn create(git: &Git, home: &Home, branch: &str) -> Result<Worktree> {
     if branch.starts_with('-') || git.run(["check-ref-format", &reference]).is_err() {
         return Err(Error::usage(format!("{branch:?} cannot be the name of a git branch.")));
     }
-    let repository = git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"])?;
-    let digest = sha256(format!("{repository}\0{branch}"));
-    let name = format!("{}-{}", slug(branch), &digest[..8]);
-    let worktree = Worktree { path: root(home)?.join(name), branch: branch.to_owned() };
-    let path = argument(&worktree.path)?;
-
+    let repository = common_folder(git)?;
     let _turn = ONE_AT_A_TIME.lock();
-    let known = list(git, home)?.iter().any(|known| known.path == worktree.path);
-    if !(known && worktree.path.exists()) {
-        if known {
+    let known = list(git, home)?;
+    let is_known = |path: &Path| known.iter().any(|known| known.path == path);
+    let path = match known.iter().find(|known| known.branch == branch) {
+        // Its name tells of where the repository was when it was made.
+        Some(known) => known.path.clone(),
+        None => {
+            let (root, mut digest) = (root(home)?, sha256(format!("{repository}\0{branch}")));
+            loop {
+                let path = root.join(format!("{}-{}", slug(branch), &digest[..8]));
+                // Otherwise an earlier repository in the same place has left it.
+                if is_known(&path) || !path.exists() {
+                    break path;
+                }
+                digest = sha256(digest);
+            }
+        }
+    };
+    let worktree = Worktree { path, branch: branch.to_owned() };
+    let path = argument(&worktree.path)?;
+    if worktree.path.exists() {
+        reconnect(git, &worktree, &repository)?;
+    } else {
+        if is_known(&worktree.path) {
             git.run(["worktree", "remove", path])?;
         }
         add(git, path, branch)?;
@@ -101,6 +116,24 @@ pub fn create(git: &Git, home: &Home, branch: &str) -> Result<Worktree> {
         inside.run(["reset", "--hard", "--quiet"])?;
     }
     Ok(worktree)
+}
+
+fn common_folder(git: &Git) -> Result<String> {
+    git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"])
+}
+
+/// A worktree names its repository by path, so it loses one that moves. A copy lists it too, but may not have it.
+fn reconnect(git: &Git, worktree: &Worktree, repository: &str) -> Result<()> {
+    match git.at(&worktree.path).and_then(|inside| common_folder(&inside)) {
+        Ok(owner) if dunce::canonicalize(&owner).ok() == dunce::canonicalize(repository).ok() => Ok(()),
+        Ok(owner) => Err(Error::failed(format!(
+            "{} is checked out in {}, which belongs to {owner}.",
+            worktree.branch,
+            worktree.path.display()
+        ))
+        .hint("Carry on in that repository, or remove the worktree there.")),
+        Err(_) => git.run(["worktree", "repair"]).map(drop),
+    }
 }
 
 fn add(git: &Git, path: &str, branch: &str) -> Result<Vec<u8>> {
@@ -304,6 +337,48 @@ mod tests {
         let (repository, home, worktree) = set_up();
         fs::remove_dir_all(&worktree.path).unwrap();
         assert!(create(&repository.git(), &home, &worktree.branch).unwrap().path.join("notes.txt").exists());
+    }
+
+    #[test]
+    fn a_worktree_follows_its_repository_with_the_work_in_it() {
+        for is_repaired in [true, false] {
+            let (mut repository, home, worktree) = set_up();
+            fs::write(worktree.path.join("new.md"), "findings").unwrap();
+            let moved = repository.path.with_file_name("moved");
+            fs::rename(std::mem::replace(&mut repository.path, moved), &repository.path).unwrap();
+            if is_repaired {
+                plain(&repository.path, &["worktree", "repair"]);
+            }
+            assert_eq!(create(&repository.git(), &home, &worktree.branch).unwrap(), worktree);
+            assert_eq!(
+                at_risk(&repository.git(), &worktree).unwrap(),
+                [Risk::Untracked(vec!["new.md".into()])]
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_clone_in_the_same_place_leaves_the_old_ones_worktree_alone() {
+        let (repository, home, old) = set_up();
+        fs::remove_dir_all(repository.path.join(".git")).unwrap();
+        plain(&repository.path, &["init", "-q"]);
+        commit(&repository.path);
+        let new = create(&repository.git(), &home, &old.branch).unwrap();
+        assert!(new.path != old.path && old.path.join("notes.txt").exists());
+        assert_eq!(create(&repository.git(), &home, &old.branch).unwrap(), new);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_copy_of_the_repository_does_not_take_its_worktree() {
+        let (mut repository, home, worktree) = set_up();
+        let copy = repository.path.with_file_name("copy");
+        let copied = std::process::Command::new("cp").arg("-R").args([&repository.path, &copy]).status();
+        assert!(copied.unwrap().success());
+        let link = fs::read(worktree.path.join(".git")).unwrap();
+        repository.path = copy;
+        assert!(create(&repository.git(), &home, &worktree.branch).is_err());
+        assert_eq!(fs::read(worktree.path.join(".git")).unwrap(), link);
     }
 
     #[test]
