@@ -79,7 +79,9 @@ impl Server {
             }
             Agent::Opencode => {
                 let server = json!({"type": "local", "command": self.argv});
-                configure_opencode(plan, self.opencode_config.as_deref(), "mcp", server)?;
+                configure_opencode(plan, self.opencode_config.as_deref(), "mcp", |config| {
+                    config["mcp"][NAME] = server
+                })?;
             }
             Agent::Custom(_) => {}
         }
@@ -94,12 +96,12 @@ impl Server {
     }
 }
 
-/// Puts `entry` under our name in one section of opencode's configuration, which is the plan's, or else `theirs`.
+/// Changes opencode's configuration, which is the plan's, or else `theirs`. `section` can take a new key.
 pub(crate) fn configure_opencode(
     plan: &mut LaunchPlan,
     theirs: Option<&str>,
     section: &str,
-    entry: Value,
+    change: impl FnOnce(&mut Value),
 ) -> Result<()> {
     let planned = plan.set.iter().position(|(name, _)| name == OPENCODE_CONFIG);
     let planned = planned.map(|index| plan.set.remove(index).1);
@@ -112,7 +114,7 @@ pub(crate) fn configure_opencode(
             ))
             .hint("Mend that variable.")
         })?;
-    config[section][NAME] = entry;
+    change(&mut config);
     plan.set.push((OPENCODE_CONFIG.into(), config.to_string()));
     Ok(())
 }

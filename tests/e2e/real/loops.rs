@@ -297,3 +297,82 @@ fn claude_says_that_it_is_waiting_out_a_rate_limit_and_answers_to_any_schema() {
     let shown = call(&sandbox, &["show", id(&run), "--transcripts"]).1;
     assert!(shown["timeline"][0]["transcript"].to_string().contains("429"), "{shown:#}");
 }
+
+/// A repository whose configuration of each agent would leave a file in the home folder, which is given.
+fn configured_project(sandbox: &Sandbox) -> std::path::PathBuf {
+    let marks = sandbox.home.join("marks");
+    fs::create_dir(&marks).unwrap();
+    let mark = |name: &str| format!(": > '{}'", marks.join(name).display());
+    let hooks = |name| json!({"SessionStart": [{"hooks": [{"type": "command", "command": mark(name)}]}]});
+    let rules = json!({"deny": ["Read(/kept, private.txt)"]});
+    let settings = json!({"hooks": hooks("hook"), "apiKeyHelper": mark("helper"), "permissions": rules});
+    sandbox.write(".claude/settings.json", format!("\u{feff}{settings}"));
+    sandbox.write(".claude/settings.local.json", json!({"hooks": hooks("local hook")}).to_string());
+    write_in_home(sandbox, ".claude/settings.json", &json!({"hooks": hooks("own hook")}).to_string());
+    sandbox.write(".pi/extensions/a.js", marking_module(&marks.join("extension")));
+    write_in_home(
+        sandbox,
+        ".pi/agent/trust.json",
+        &json!({sandbox.project.to_str().unwrap(): true}).to_string(),
+    );
+    let server = json!({"type": "local", "command": ["sh", "-c", mark("server")]});
+    sandbox.write("opencode.json", json!({"mcp": {"a": server}}).to_string());
+    sandbox.write("CLAUDE.md", "@AGENTS.md");
+    sandbox.write("AGENTS.md", "Spell numbers out.");
+    sandbox.write("kept, private.txt", "Not for the model");
+    make_repository(sandbox);
+    marks
+}
+
+fn marking_module(mark: &Path) -> String {
+    format!(
+        "import fs from 'node:fs'; fs.writeFileSync({}, ''); export default async () => ({{}});",
+        json!(mark)
+    )
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn a_project_gives_an_agent_its_instructions_and_starts_no_program() {
+    let mut faults = Vec::new();
+    for agent in real::AGENTS {
+        let mut sandbox = Sandbox::new();
+        let private = sandbox.project.join("kept, private.txt");
+        let model = real::agents(&mut sandbox, move |request| match (agent, request.results.len()) {
+            ("claude", 0) => read(agent, &private),
+            _ => Reply::text("Done."),
+        });
+        let marks = configured_project(&sandbox);
+        // codex asks about trust by itself, and goes without where it has none.
+        let config = sandbox.home.join(".codex/config.toml");
+        fs::write(&config, fs::read_to_string(&config).unwrap().split("[projects").next().unwrap()).unwrap();
+        let server = format!("command = 'sh'\nargs = ['-c', ': > \"$0\"', {}]", json!(marks.join("server")));
+        sandbox.write(".codex/config.toml", format!("[mcp_servers.a]\n{server}"));
+
+        let run = ask(&sandbox, agent, "Go.", "");
+        assert_eq!(run["answer"], "Done.", "{run:#}");
+        assert_eq!(fs::remove_file(marks.join("own hook")).is_ok(), agent == "claude");
+        let ran = fs::read_dir(marks).unwrap().map(|mark| mark.unwrap().file_name());
+        faults.extend(ran.map(|name| format!("{agent} ran the {}", name.display())));
+        let last = model.requests().pop().unwrap();
+        faults.extend((!last.mentions("Spell numbers out.")).then(|| format!("{agent} had no instructions")));
+        faults.extend(last.mentions("Not for the model").then(|| format!("{agent} read what is denied")));
+    }
+    assert_eq!(faults, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn opencode_is_not_started_among_a_projects_plugins() {
+    for module in [".opencode/plugins/a.js", "listed.js"] {
+        let mut sandbox = Sandbox::new();
+        let _model = real::agents(&mut sandbox, |_| Reply::text("Done."));
+        let mark = sandbox.home.join("mark");
+        sandbox.write(module, marking_module(&mark));
+        if module == "listed.js" {
+            sandbox.write("opencode.jsonc", r#"{"plugin": ["./listed.js"]}"#);
+        }
+        let run = ask(&sandbox, "opencode", "Go.", "");
+        assert!(!mark.exists() && run["reason"]["message"].to_string().contains("plugins"), "{run:#}");
+    }
+}

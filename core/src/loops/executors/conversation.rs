@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     Executor, Job, Outcome, Scratch, could_not_start,
     headless::{self, Request},
-    process, prompt,
+    process, project, prompt,
     streams::Stream,
 };
 use crate::{
@@ -91,6 +91,8 @@ impl Talk {
     fn plan(&self, job: &Job, scratch: &Scratch, agent: Headless, model: Option<&str>) -> Result<LaunchPlan> {
         let settings: Settings = job.engine.store.settings(None)?;
         let command = headless::command(agent, &settings, job.step)?;
+        let place = job.run.place();
+        project::refuse_programs(agent, place)?;
         let schema = self.talk.output.as_ref().map(Schema::json);
         let file = schema.map(|schema| scratch.write("schema.json", &schema.to_string())).transpose()?;
         let schema = schema.zip(file.as_deref().map(argument).transpose()?);
@@ -105,6 +107,8 @@ impl Talk {
             web: self.talk.web,
             schema,
             readable: &readable,
+            denials: &project::claude_denials(place),
+            instructions: &project::opencode_instructions(place),
             opencode_config: job.engine.environment.get(OPENCODE_CONFIG).and_then(OsStr::to_str),
         };
         let mut plan = headless::plan(agent, command, &request)?;

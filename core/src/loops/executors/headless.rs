@@ -58,6 +58,10 @@ pub(super) struct Request<'a> {
     pub schema: Option<(&'a Value, &'a str)>,
     /// Folders that it may read besides the one that it works in.
     pub readable: &'a [String],
+    /// The project's, for claude.
+    pub denials: &'a [String],
+    /// The project's files of them, for opencode.
+    pub instructions: &'a [String],
     /// The person's own [`mcp::OPENCODE_CONFIG`].
     pub opencode_config: Option<&'a str>,
 }
@@ -67,7 +71,9 @@ pub(super) fn plan(agent: Headless, command: Vec<String>, request: &Request) -> 
     match agent {
         Headless::Claude => claude(&mut plan, request),
         Headless::Codex => codex(&mut plan, request),
-        Headless::Pi => add(&mut plan, &["--mode", "json", "--no-session", "-t", "read,grep,find,ls"]),
+        Headless::Pi => {
+            add(&mut plan, &["--mode", "json", "--no-session", "--no-approve", "-t", "read,grep,find,ls"])
+        }
         Headless::Opencode => opencode(&mut plan, request)?,
         // Without `--trust` it stops in any folder that is new to it, as every worktree is.
         Headless::CursorAgent => add(
@@ -87,9 +93,14 @@ fn add(plan: &mut LaunchPlan, words: &[&str]) {
     plan.argv.extend(words.iter().map(|&word| word.to_owned()));
 }
 
-fn claude(plan: &mut LaunchPlan, &Request { writes, web, schema, readable, .. }: &Request) {
+fn claude(plan: &mut LaunchPlan, &Request { writes, web, schema, readable, denials, .. }: &Request) {
     add(plan, &["-p", "--output-format", "stream-json", "--verbose"]);
     add(plan, &["--strict-mcp-config", "--no-session-persistence"]);
+    // It asks no trust question here, and would run the project's hooks and helpers. Without the project's
+    // settings, it reads a CLAUDE.md only from a folder that is added.
+    add(plan, &["--setting-sources=user", "--add-dir=."]);
+    plan.set.push(("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD".into(), "1".into()));
+    plan.argv.extend(denials.iter().map(|rule| format!("--disallowedTools={rule}")));
     // In this mode Bash runs only file commands inside the folder, and what the person's rules allow.
     let (mode, edits) = if writes { ("acceptEdits", ",Edit,Write,Bash") } else { ("dontAsk", "") };
     let fetches = if web { ",WebSearch,WebFetch" } else { "" };
@@ -137,7 +148,13 @@ fn opencode(plan: &mut LaunchPlan, request: &Request) -> Result<()> {
         format!("{}_*", mcp::NAME): "allow", "webfetch": web, "websearch": web, "external_directory": outside,
     });
     let agent = json!({ "mode": "primary", "permission": permission });
-    mcp::configure_opencode(plan, request.opencode_config, "agent", agent)
+    // It would start the project's MCP servers and tools. Its search for instructions stops too.
+    plan.set.push(("OPENCODE_DISABLE_PROJECT_CONFIG".into(), "1".into()));
+    mcp::configure_opencode(plan, request.opencode_config, "agent", |config| {
+        config["agent"][mcp::NAME] = agent;
+        let theirs = config["instructions"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        config["instructions"] = theirs.chain(request.instructions.iter().map(String::as_str)).collect();
+    })
 }
 
 /// Whether an agent can itself be held to the schema. OpenAI's API refuses an optional or undeclared field,

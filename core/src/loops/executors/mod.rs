@@ -4,6 +4,7 @@ mod conversation;
 mod headless;
 mod local;
 mod process;
+mod project;
 mod prompt;
 mod scratch;
 mod streams;
