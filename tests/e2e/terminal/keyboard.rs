@@ -77,6 +77,15 @@ fn only_a_key_whose_press_was_sent_has_its_release_sent() {
 }
 
 #[test]
+fn a_key_let_go_during_a_composition_does_not_stay_down() {
+    let mut pane = Pane::new("\x1b[>7u");
+    let [press, release] = <[Event; 2]>::try_from(stroke(Key::ArrowUp, NONE, "")).unwrap();
+    let composing = Event::Ime(ImeEvent::Preedit { text: "n".into(), active_range_chars: None });
+    assert_eq!(pane.send([press.clone(), composing, release]), "\x1b[A\x1b[1;1:3A");
+    assert_eq!(pane.send([Event::Ime(ImeEvent::Commit("你".into())), press]), "你\x1b[A");
+}
+
+#[test]
 fn an_input_method_composes_at_the_cursor_and_sends_only_what_it_commits() {
     let mut pane = Pane::on(OperatingSystem::Mac, "\r\n> ");
     let composing = Event::Ime(ImeEvent::Preedit { text: "ni".into(), active_range_chars: None });

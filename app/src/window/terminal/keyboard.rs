@@ -63,7 +63,7 @@ impl Keyboard {
         emulator: &mut Emulator,
     ) {
         match event {
-            Event::Key { .. } if !self.composing.is_empty() && typed.is_none() => {}
+            Event::Key { pressed: true, .. } if !self.composing.is_empty() && typed.is_none() => {}
             &Event::Key { key, physical_key, pressed: false, modifiers: held, .. } => {
                 let place = physical_key.unwrap_or(key);
                 for (_, key) in self.down.extract_if(.., |(down, _)| *down == place) {
