@@ -82,11 +82,12 @@ impl Entry {
             None => Vec::new(),
             Some(Evidence::Plan(children)) => children.iter().map(child).collect(),
             Some(Evidence::Command { input, output }) => {
-                let whole = |name, text: &str| stream(name, &Output { offset: 0, text: text.to_owned() });
+                let whole =
+                    |name, text: &str| stream(name, &Output { offset: 0, text: text.to_owned() }, spelt);
                 let is_cut = title.chars().count() > ROW_CHARACTERS || title.contains('\n');
                 let command = is_cut.then(|| whole("Command", &title));
                 let input = (!input.is_empty()).then(|| whole("Input", input));
-                command.into_iter().chain(input).chain([stream("Output", output)]).collect()
+                command.into_iter().chain(input).chain([stream("Output", output, drawn)]).collect()
             }
         };
         Self {
@@ -173,7 +174,7 @@ fn child(child: &Child) -> Excerpt {
         name: format!("{} ({})", child.node, child.tool),
         about: arguments.collect::<Vec<_>>().join(", "),
         failed: child.failed,
-        shown: joined(lines.iter().take(NODE_LINES).map(String::as_str)),
+        shown: joined(lines.iter().take(NODE_LINES).map(|line| spelt(line))),
         footnote: format!(
             "{part}{} · SHA-256 {}…",
             count(child.output.len(), "byte"),
@@ -183,7 +184,7 @@ fn child(child: &Child) -> Excerpt {
     }
 }
 
-fn stream(name: &str, output: &Output) -> Excerpt {
+fn stream(name: &str, output: &Output, show: fn(&str) -> String) -> Excerpt {
     let mut last: Vec<_> = output.text.lines().rev().take(COMMAND_LINES + 1).collect();
     let part =
         if last.len() > COMMAND_LINES { format!("Last {COMMAND_LINES} lines · ") } else { String::new() };
@@ -197,20 +198,57 @@ fn stream(name: &str, output: &Output) -> Excerpt {
         name: name.to_owned(),
         about: String::new(),
         failed: false,
-        shown: joined(last.into_iter().rev()),
+        shown: joined(last.into_iter().rev().map(show)),
         footnote: format!("{part}{}{gone}", count(output.end() as usize, "byte")),
         whole: output.text.clone(),
     }
 }
 
-fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let cut = |line: &str| {
-        // A progress bar redraws its line after a carriage return.
-        let last = line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default();
-        let mut plain = anstream::adapter::strip_str(last).flat_map(str::chars);
-        let shown: String = plain.by_ref().take(WIDEST).collect();
-        if plain.next().is_some() { shown + "…" } else { shown }
-    };
-    let text = lines.map(cut).collect::<Vec<_>>().join("\n").replace('\t', "    ");
+/// A program's line as a terminal would leave it. A progress bar redraws its line after a carriage return.
+fn drawn(line: &str) -> String {
+    let last = line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default();
+    cut(anstream::adapter::strip_str(last).flat_map(str::chars))
+}
+
+/// With its control characters spelt out, so that they hide nothing.
+fn spelt(line: &str) -> String {
+    let spell = |c: char| if c.is_control() && c != '\t' { c.escape_default().collect() } else { vec![c] };
+    cut(line.chars().flat_map(spell))
+}
+
+fn cut(mut characters: impl Iterator<Item = char>) -> String {
+    let shown: String = characters.by_ref().take(WIDEST).collect();
+    if characters.next().is_some() { shown + "…" } else { shown }
+}
+
+fn joined(lines: impl Iterator<Item = String>) -> String {
+    let text = lines.collect::<Vec<_>>().join("\n").replace('\t', "    ");
     if text.is_empty() { "(nothing)".to_owned() } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use perseverance_core::tools::Owner;
+
+    use super::*;
+
+    #[test]
+    fn output_is_shown_as_drawn_and_nothing_is_hidden_of_what_the_agent_sent() {
+        let text = "first\r\x1b[1msecond";
+        let operation = Operation {
+            handle: String::new(),
+            owner: Owner::session("s"),
+            folder: String::new(),
+            server: String::new(),
+            started: Timestamp::UNIX_EPOCH,
+            work: Work::Command(vec!["x".repeat(ROW_CHARACTERS), text.into()]),
+            outcome: Outcome::Running,
+        };
+        let evidence =
+            Evidence::Command { input: text.into(), output: Output { offset: 0, text: text.into() } };
+        let excerpts = Entry::of(&operation, Some(&evidence)).evidence;
+        let [command, input, output] = [0, 1, 2].map(|index| excerpts[index].shown.as_str());
+        assert_eq!([input, output], [r"first\r\u{1b}[1msecond", "second"]);
+        assert!(command.contains(input), "{command}");
+    }
 }
