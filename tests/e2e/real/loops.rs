@@ -376,3 +376,22 @@ fn opencode_is_not_started_among_a_projects_plugins() {
         assert!(!mark.exists() && run["reason"]["message"].to_string().contains("plugins"), "{run:#}");
     }
 }
+
+#[test]
+#[ignore = "needs the real CLIs: tests/real"]
+fn what_the_persons_checkout_denies_claude_is_denied_in_a_worktree() {
+    let mut sandbox = Sandbox::new();
+    let _model = real::agents(&mut sandbox, |request| match request.results.first() {
+        None => read("claude", Path::new("private.txt")),
+        Some(result) => Reply::text(result.clone()),
+    });
+    sandbox.write("private.txt", "Not for the model");
+    define(&sandbox, "[[step]]\nid = 'a'\nagent = 'w'\nprompt = 'Go.'");
+    make_repository(&sandbox);
+    let answer =
+        || call(&sandbox, &["run", "x", "--executor", "w=claude", "--worktree"]).1["answer"].to_string();
+    assert!(answer().contains("Not for the model"));
+    sandbox.write(".claude/settings.local.json", r#"{"permissions": {"deny": ["Read(./private.txt)"]}}"#);
+    let answer = answer();
+    assert!(answer.contains("denied"), "{answer}");
+}

@@ -107,7 +107,7 @@ impl Talk {
             web: self.talk.web,
             schema,
             readable: &readable,
-            denials: &project::claude_denials(place),
+            denials: &project::claude_denials(place, &job.run.header.folder),
             instructions: &project::opencode_instructions(place),
             opencode_config: job.engine.environment.get(OPENCODE_CONFIG).and_then(OsStr::to_str),
         };

@@ -1,7 +1,10 @@
 //! What a step's folder holds for the agents. Nobody is there to trust it, so it may instruct and forbid,
 //! but not start a program.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -44,17 +47,18 @@ pub(super) fn refuse_programs(agent: Headless, place: &Path) -> Result<()> {
     })
 }
 
-/// claude's rules against a tool, which hold though the rest of their files is not loaded.
-pub(super) fn claude_denials(place: &Path) -> Vec<String> {
-    let mut denials = Vec::new();
-    for name in CLAUDE_SETTINGS {
+/// claude's rules against a tool, which hold though the rest of their files is not loaded. A worktree
+/// lacks the local file, so the person's own `folder` counts too.
+pub(super) fn claude_denials(place: &Path, folder: &Path) -> Vec<String> {
+    let mut denials = BTreeSet::new();
+    for file in [place, folder].into_iter().flat_map(|start| files(start, &CLAUDE_SETTINGS)) {
         // claude itself passes over a file that it cannot read.
-        let text = read_file(&place.join(name), MOST_SETTINGS).unwrap_or_default();
+        let text = read_file(&file, MOST_SETTINGS).unwrap_or_default();
         let settings: Value = text.parse().unwrap_or_default();
         let rules = ["deny", "ask"].into_iter().filter_map(|kind| settings["permissions"][kind].as_array());
         denials.extend(rules.flatten().filter_map(Value::as_str).map(str::to_owned));
     }
-    denials
+    denials.into_iter().collect()
 }
 
 /// The instructions that opencode would have found by itself.
