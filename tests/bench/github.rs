@@ -125,7 +125,7 @@ fn measure(sizes: &[usize]) {
         std::thread::sleep(Duration::from_millis(10));
     }
     compare(
-        &format!("one poll, watching {} of {size}", sizes[0]),
+        &format!("a read of one map, as for a poll, {} of {size}", sizes[0]),
         ("a bare socket and a JSON parse", &by_socket),
         &poll,
     );

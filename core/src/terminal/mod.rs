@@ -26,7 +26,7 @@ pub use keys::{Key, KeyEvent, KeyMode, Modifiers, Stroke, encode as encode_key};
 pub use mouse::{Button, Place, Pointer};
 pub use palette::Palette;
 pub use paste::quoted_path;
-pub use precedence::person_acted;
+pub use precedence::set_attended;
 pub use scrollback::SCROLLBACK_LINES;
 pub use size::Size;
 pub use status::{Activity, Status};

@@ -61,7 +61,8 @@ pub fn start(desktop: &Desktop) {
     sandbox.git(&["remote", "add", "origin", &format!("https://github.com/{REPOSITORY}")]);
     sandbox.variables.extend([(Link::VARIABLE.into(), github.api()), ("GH_TOKEN".into(), TOKEN.into())]);
     let mut earlier = open(desktop, &sandbox);
-    earlier.close();
+    sleep(Duration::from_secs(1));
+    earlier.signal("TERM");
     earlier.wait_for_exit();
     github.world().fault = Some(Fault::Stalls);
     compare("30 tickets read before, and a GitHub that never answers", &sandbox, empty);

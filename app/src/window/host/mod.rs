@@ -248,9 +248,7 @@ impl eframe::App for Window {
     }
 
     fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
-        if raw.events.len() > self.memory.undelivered {
-            perseverance_core::terminal::person_acted();
-        }
+        perseverance_core::terminal::set_attended(raw.focused);
         // A frame that ran only `logic` hands its events back, in front of the new ones.
         let earlier: Vec<_> = raw.events.drain(..self.memory.undelivered.min(raw.events.len())).collect();
         #[cfg(target_os = "macos")]

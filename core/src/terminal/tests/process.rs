@@ -128,7 +128,8 @@ fn a_program_that_never_reads_its_answers_can_still_be_ended() {
 }
 
 #[test]
-fn no_byte_of_a_flood_is_lost() {
+fn no_byte_of_a_flood_is_lost_even_while_it_gives_way() {
+    set_attended(true);
     let terminal = shell("seq 1 9000");
     terminal.wait();
     terminal.with(Emulator::select_all);
