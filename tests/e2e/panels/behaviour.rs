@@ -254,3 +254,25 @@ fn a_custom_agent_is_checked_before_it_is_saved() {
     let [Command::Configure(settings)] = commands.as_slice() else { panic!("{commands:?}") };
     assert_eq!(settings.agents.custom[0].start, ["/my tools/aide", "{prompt}"]);
 }
+
+#[test]
+fn a_link_in_a_ticket_is_followed_by_key_and_from_each_row_that_it_wraps_to() {
+    const ADDRESS: &str = "https://example.com/a";
+    let mut stage = Stage::sample();
+    let mut map = Map::clone(&stage.map());
+    let body = format!("See [{}]({ADDRESS}) first.", "many words ".repeat(16));
+    map.tickets.iter_mut().for_each(|ticket| ticket.body = body.as_str().into());
+    stage.open(vec![Arc::new(map)]);
+    let mut harness = show(stage);
+    let followed = |harness: &mut Harness<Stage>| matches!(&sent(harness)[..], [Command::Follow(link, _)] if link == ADDRESS);
+
+    harness.get_all_by_role_and_label(Role::Link, ADDRESS).nth(1).unwrap().click();
+    assert!(followed(&mut harness));
+    let reached = (0..60).any(|_| {
+        harness.key_press(Key::Tab);
+        harness.run_steps(2);
+        harness.query_all_by_role(Role::Link).any(|link| link.is_focused())
+    });
+    harness.key_press(Key::Enter);
+    assert!(reached && followed(&mut harness));
+}

@@ -65,6 +65,20 @@ fn control_c_on_windows_copies_a_selection_and_then_interrupts() {
 }
 
 #[test]
+fn the_chord_with_a_selects_everything_and_control_a_is_the_programs() {
+    let chords = [
+        (OperatingSystem::Mac, Modifiers::MAC_CMD),
+        (OperatingSystem::Nix, Modifiers::CTRL | Modifiers::SHIFT),
+    ];
+    for (system, chord) in chords {
+        let mut pane = Pane::on(system, &format!("first{}last", "\r\n".repeat(400)));
+        assert_eq!(pane.send(stroke(Key::A, chord, "")), "");
+        assert_eq!(pane.with(|emulator| emulator.selected_text()).unwrap().replace('\n', ""), "firstlast");
+        assert_eq!(pane.send(stroke(Key::A, Modifiers::CTRL, "")), "\x01");
+    }
+}
+
+#[test]
 fn only_a_key_whose_press_was_sent_has_its_release_sent() {
     let mut pane = Pane::new("\x1b[>7u");
     assert_eq!(pane.send(stroke(Key::Enter, Modifiers::SHIFT, "")), "\x1b[13;2u\x1b[13;2:3u");

@@ -138,7 +138,12 @@ fn press(
 fn shortcut(ctx: &Context, press: KeyEvent, platform: Platform, emulator: &mut Emulator) -> bool {
     let (windows, page) = (platform == Platform::Windows, i32::from(emulator.size().rows));
     let scrolls = !emulator.is_full_screen();
+    let chord = match platform {
+        Platform::MacOs => Modifiers { logo: true, ..Modifiers::NONE },
+        _ => Modifiers { shift: true, ..Modifiers::CONTROL },
+    };
     match (press.modifiers, press.key) {
+        (held, Key::Char('a')) if held == chord => emulator.select_all(),
         (Modifiers::SHIFT, Key::PageUp) if scrolls => emulator.scroll(page),
         (Modifiers::SHIFT, Key::PageDown) if scrolls => emulator.scroll(-page),
         (Modifiers::SHIFT, Key::Home) if scrolls => emulator.scroll_to(usize::MAX),

@@ -2,13 +2,13 @@
 
 mod blocks;
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use eframe::egui::{
-    Align2, Color32, CornerRadius, CursorIcon, Frame as Margins, Label, Margin, Sense, Stroke, TextFormat,
-    Ui,
+    Align2, Color32, CornerRadius, CursorIcon, Frame as Margins, Galley, Label, Margin, Rect, Role, Sense,
+    Stroke, TextFormat, Ui, WidgetInfo,
     cache::{ComputerMut, FrameCache},
-    text::LayoutJob,
+    text::{CCursor, LayoutJob},
     vec2,
 };
 use parking_lot::Mutex;
@@ -19,7 +19,7 @@ use super::Frame;
 use crate::window::{
     commands::Command,
     theme::{Face, RADIUS, Theme},
-    widgets::{heading, label, rule, visible},
+    widgets::{focus_ring, heading, label, rule, visible},
 };
 
 const INDENT: f32 = 20.0;
@@ -167,11 +167,32 @@ fn paragraph(ui: &mut Ui, text: &Text, face: Face, ink: Color32) -> Option<Strin
     }
     let galley = ui.painter().layout_job(job);
     let response = ui.add(Label::new(galley.clone()).sense(Sense::CLICK));
-    let pointer = response.hover_pos()? - response.rect.min;
-    let on_the_text = galley.rows.iter().any(|row| row.rect().contains(pointer.to_pos2()));
-    let place = galley.cursor_from_pos(pointer).index.0;
-    let (_, target) =
-        text.links.iter().find(|(range, _)| on_the_text && (range.start..=range.end).contains(&place))?;
-    ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
-    response.on_hover_text_at_pointer(visible(target)).clicked().then(|| target.clone())
+    let mut followed = None;
+    for (index, (range, target)) in text.links.iter().enumerate() {
+        for (part, rect) in rects_of(&galley, range).enumerate() {
+            // A link that wraps takes one turn in the Tab order.
+            let sense = if part == 0 { Sense::click() } else { Sense::CLICK };
+            let rect = rect.translate(response.rect.min.to_vec2());
+            let link = ui.interact(rect, response.id.with((index, part)), sense);
+            link.widget_info(|| WidgetInfo::labeled(Role::Link, true, visible(target)));
+            focus_ring(ui, &link, rect.expand2(vec2(3.0, 0.0)));
+            let link =
+                link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text_at_pointer(visible(target));
+            followed = followed.or(link.clicked().then(|| target.clone()));
+        }
+    }
+    followed
+}
+
+/// Where these characters are: one rectangle for each row that they touch.
+fn rects_of(galley: &Galley, characters: &Range<usize>) -> impl Iterator<Item = Rect> {
+    let place = |index| galley.layout_from_cursor(CCursor::new(index));
+    let (first, last) = (place(characters.start), place(characters.end));
+    (first.row..=last.row).filter_map(move |number| {
+        let row = galley.rows.get(number)?;
+        let left = if number == first.row { row.x_offset(first.column) } else { 0.0 };
+        let right = if number == last.row { row.x_offset(last.column) } else { row.size.x };
+        (left < right)
+            .then(|| Rect::from_x_y_ranges(row.pos.x + left..=row.pos.x + right, row.rect().y_range()))
+    })
 }
