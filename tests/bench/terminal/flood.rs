@@ -5,7 +5,6 @@
 
 use std::{
     io::{Read, Write},
-    process::Stdio,
     thread,
     time::Duration,
 };
@@ -16,7 +15,7 @@ use super::sample;
 use crate::{
     measure::{median, report_ratio},
     support::{Sandbox, desktop::Desktop, wait_for},
-    window::{open, project, shell},
+    window::{alacritty, open, project, shell},
 };
 
 const ROUNDS: usize = 5;
@@ -78,16 +77,7 @@ pub fn run() {
     let ours = open(&desktops[0], &sandbox);
     shell(&ours, &sandbox, "", "exec bash serve ours");
     let (_, [rows, columns]) = [(); 3].map(|()| ask(&sandbox, "ours", "serve"))[2];
-    let mut command = sandbox.command(sandbox.bin.join("alacritty"));
-    command.args([
-        "-o",
-        &format!("window.dimensions.columns={columns}"),
-        "-o",
-        &format!("window.dimensions.lines={rows}"),
-    ]);
-    // The same cell as ours, near enough: its size is in points of 1/72 inch.
-    command.args(["-o", "font.size=9.75", "-e", "bash", "serve", "alacritty"]).stderr(Stdio::null());
-    let _theirs = desktops[1].launch(command);
+    let _theirs = alacritty(&desktops[1], &sandbox, [columns, rows], &["bash", "serve", "alacritty"]);
     assert_eq!(ask(&sandbox, "alacritty", "serve").1, [rows, columns]);
     let mut bare = bare_pty(&sandbox);
 

@@ -113,6 +113,20 @@ pub fn open<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
     window
 }
 
+/// Alacritty in cells of near enough our size: its own is in points of 1/72 inch.
+pub fn alacritty<'a>(
+    desktop: &'a Desktop,
+    sandbox: &Sandbox,
+    [columns, rows]: [u16; 2],
+    program: &[&str],
+) -> Window<'a> {
+    let mut command = sandbox.command(sandbox.bin.join("alacritty"));
+    command.args(["-o", &format!("window.dimensions.columns={columns}")]);
+    command.args(["-o", &format!("window.dimensions.lines={rows}")]);
+    command.args(["-o", "font.size=9.75", "-e"]).args(program).stderr(Stdio::null());
+    desktop.launch(command)
+}
+
 /// Opens a Shell session that runs `first`, and returns while it goes on to `then`. Gives its process id.
 pub fn shell(window: &Window, sandbox: &Sandbox, first: &str, then: &str) -> u32 {
     let ready = sandbox.home.join("ready");

@@ -11,16 +11,15 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::{open, project, shell};
+use super::{alacritty, open, project, shell};
 use crate::{
     measure::{median, report_ratio, side_by_side},
-    support::{
-        Sandbox,
-        desktop::{Desktop, SCREEN, Window},
-    },
+    support::desktop::{Desktop, SCREEN, Window},
 };
 
 const ROUNDS: usize = 21;
+/// As many pixels as our window, in cells of 8 by 18.
+const AS_LARGE: [u16; 2] = [180, 49];
 const TYPING: Duration = Duration::from_millis(120);
 const PAUSE: Duration = Duration::from_millis(700);
 
@@ -77,14 +76,6 @@ impl Drop for Typist {
     }
 }
 
-fn alacritty<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
-    let mut command = sandbox.command(sandbox.bin.join("alacritty"));
-    // As many pixels as our window, in cells of 8 by 18.
-    command.args(["-o", "window.dimensions.columns=180", "-o", "window.dimensions.lines=49"]);
-    command.args(["-o", "font.size=9.75", "-e", "bash", "-i", "echo"]).stderr(Stdio::null());
-    desktop.launch(command)
-}
-
 pub fn run() {
     let (sandbox, buffers) = (project(30), [(); 2].map(|()| TempDir::new_in("/dev/shm").unwrap()));
     let desktops =
@@ -94,7 +85,8 @@ pub fn run() {
     let signal = |process: u32, name: &str| {
         assert!(Command::new("kill").args([name, &process.to_string()]).status().unwrap().success());
     };
-    let windows = [open(&desktops[0], &sandbox), alacritty(&desktops[1], &sandbox)];
+    let windows =
+        [open(&desktops[0], &sandbox), alacritty(&desktops[1], &sandbox, AS_LARGE, &["bash", "-i", "echo"])];
     let flooder = shell(&windows[0], &sandbox, "", "exec yes 'a line of output that never ends'");
     signal(flooder, "-STOP");
     shell(&windows[0], &sandbox, "", "exec bash -i echo");
