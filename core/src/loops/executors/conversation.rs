@@ -101,14 +101,19 @@ impl Talk {
         let ends = skills.flat_map(|skill| [Ok(skill.folder.clone()), dunce::canonicalize(&skill.folder)]);
         let mut readable: Vec<_> = ends.flatten().map(|folder| folder.display().to_string()).collect();
         readable.dedup();
+        let (denials, instructions) = match agent {
+            Headless::Claude => (project::claude_denials(place, &job.run.header.folder), Vec::new()),
+            Headless::Opencode => (Vec::new(), project::opencode_instructions(place)),
+            Headless::Codex | Headless::Pi | Headless::CursorAgent => Default::default(),
+        };
         let request = Request {
             model,
             writes: !job.step.writes.is_empty(),
             web: self.talk.web,
             schema,
             readable: &readable,
-            denials: &project::claude_denials(place, &job.run.header.folder),
-            instructions: &project::opencode_instructions(place),
+            denials: &denials,
+            instructions: &instructions,
             opencode_config: job.engine.environment.get(OPENCODE_CONFIG).and_then(OsStr::to_str),
         };
         let mut plan = headless::plan(agent, command, &request)?;
