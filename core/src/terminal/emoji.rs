@@ -46,7 +46,7 @@ pub(super) fn widen_selected<T: EventListener>(term: &mut Term<T>) {
 }
 
 /// A cell's character and its marks.
-pub(super) fn spelling(cell: &Cell) -> impl Iterator<Item = char> {
+pub fn spelling(cell: &Cell) -> impl Iterator<Item = char> {
     iter::once(cell.c).chain(cell.zerowidth().unwrap_or_default().iter().copied())
 }
 

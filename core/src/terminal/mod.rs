@@ -20,6 +20,7 @@ mod tap;
 mod tests;
 pub mod tree;
 
+pub use emoji::spelling;
 pub use emulator::{Cursor, Emulator, Found, Frame, Link, Row, Span, Step, Unit};
 pub use handle::{Awaited, Terminal};
 pub use keys::{Key, KeyEvent, KeyMode, Modifiers, Stroke, encode as encode_key};

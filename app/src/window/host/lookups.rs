@@ -46,8 +46,8 @@ impl Window {
             let account = ["USER", "USERNAME"]
                 .into_iter()
                 .filter_map(|name| Some(environment.get(name)?.to_str()?.to_owned()));
-            let author = Git::new(environment, folder).and_then(|git| git.run(["config", "user.name"]));
-            let author = author.ok().map(|name| String::from_utf8_lossy(&name).trim().to_owned());
+            let author = Git::new(environment, folder).and_then(|git| git.text(["config", "user.name"]));
+            let author = author.ok().map(|name| name.trim().to_owned());
             Ok(Fact::Names(account.chain(author).collect()))
         });
     }

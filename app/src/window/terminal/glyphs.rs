@@ -9,6 +9,7 @@ use eframe::{
     },
     epaint::WHITE_UV,
 };
+use perseverance_core::terminal::spelling;
 
 use super::shapes::{self, Patch};
 
@@ -135,9 +136,7 @@ fn make(ctx: &Context, metrics: Metrics, font_size: f32, style: usize, cell: &Ce
     {
         return metrics.quads(patches);
     }
-    let base = if cell.c == '\t' { ' ' } else { cell.c };
-    let text: String =
-        std::iter::once(base).chain(cell.zerowidth().unwrap_or_default().iter().copied()).collect();
+    let text = spelling(cell).collect::<String>().replace('\t', " ");
     let emoji = FontFamily::Name("emoji".into());
     let in_colour = || {
         // A family keeps the first system font that it is given, and only colour fonts have this brain.

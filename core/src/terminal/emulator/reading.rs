@@ -81,9 +81,9 @@ impl Emulator {
     /// With the line breaks that the program wrote, and none where a row only wrapped.
     pub fn selected_text(&self) -> Option<String> {
         let mut text = self.text_in(self.selected()?);
-        text.extend(
-            self.term.selection.iter().filter(|selection| selection.ty == SelectionType::Lines).map(|_| '\n'),
-        );
+        if self.term.selection.as_ref()?.ty == SelectionType::Lines {
+            text.push('\n');
+        }
         Some(text).filter(|text| !text.is_empty())
     }
 
